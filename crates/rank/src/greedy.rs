@@ -1,0 +1,69 @@
+//! The additional-coverage order.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use fewest_model::Coverage;
+
+/// Orders the tests so that each adds as much as any later one would in its place.
+///
+/// The first `fixed` tests stay where they are, and ties keep their input order. Gains only fall, so a test whose gain
+/// is still what it was when it entered the queue is the best, and the others need no new look (Minoux's lazy greedy).
+pub fn best_first(coverage: &mut impl Coverage, fixed: usize) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..fixed).collect();
+    for &test in &order {
+        coverage.take(test);
+    }
+    let mut queue: BinaryHeap<_> = (fixed..coverage.tests()).map(|test| (coverage.gain(test), Reverse(test))).collect();
+    while let Some((known, Reverse(test))) = queue.pop() {
+        let gain = coverage.gain(test);
+        if gain == known {
+            coverage.take(test);
+            order.push(test);
+        } else {
+            queue.push((gain, Reverse(test)));
+        }
+    }
+    order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Masks {
+        tests: Vec<u32>,
+        met: u32,
+    }
+
+    impl Coverage for Masks {
+        fn tests(&self) -> usize {
+            self.tests.len()
+        }
+        fn gain(&self, test: usize) -> u64 {
+            (self.tests[test] & !self.met).count_ones().into()
+        }
+        fn take(&mut self, test: usize) {
+            self.met |= self.tests[test];
+        }
+    }
+
+    #[test]
+    fn the_order_is_that_of_the_plain_greedy_method() {
+        for seed in 1..200_u32 {
+            let scrambled = |test: u32| (seed * 31 + test).wrapping_mul(0x9E37_79B9);
+            let tests: Vec<u32> = (0..12).map(|test| scrambled(test) & scrambled(test + 40).rotate_left(9)).collect();
+            let fixed = seed as usize % 3;
+            let mut plain = Masks { tests: tests.clone(), met: 0 };
+            let mut expected = Vec::new();
+            for place in 0..tests.len() {
+                let left = (0..tests.len()).filter(|test| !expected.contains(test));
+                let next =
+                    if place < fixed { place } else { left.min_by_key(|&test| Reverse(plain.gain(test))).unwrap() };
+                plain.take(next);
+                expected.push(next);
+            }
+            assert_eq!(best_first(&mut Masks { tests, met: 0 }, fixed), expected);
+        }
+    }
+}
