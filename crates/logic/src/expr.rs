@@ -1,5 +1,7 @@
 //! The one expression type that every constraint syntax lowers into.
 
+use std::fmt;
+
 /// The position of a value in its variable's domain.
 pub type Level = u16;
 
@@ -20,7 +22,7 @@ pub enum Value {
 
 /// A test between two values. Numbers compare by size whatever their type.
 ///
-/// Values of different kinds are unequal and have no order, and `Null` equals only itself.
+/// Values of different kinds are unequal and have no order. `Null` equals only itself and has no order at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Comparison {
@@ -32,7 +34,7 @@ pub enum Comparison {
     GreaterOrEqual,
 }
 
-/// An operation on numbers. Whole numbers divide towards zero.
+/// An operation on numbers. Whole numbers divide towards zero; with a `Real` operand it is done in `f64`.
 ///
 /// Overflow, division by zero and operands that are not numbers give `Null`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +74,50 @@ impl Expr {
     /// The condition that `consequence` holds wherever `self` does.
     pub fn implies(self, consequence: Expr) -> Expr {
         Expr::Or(vec![!self, consequence])
+    }
+
+    /// The variables that the expression mentions, ascending and distinct.
+    pub fn variables(&self) -> Vec<usize> {
+        let mut variables = Vec::new();
+        self.collect_variables(&mut variables);
+        variables.sort_unstable();
+        variables.dedup();
+        variables
+    }
+
+    fn collect_variables(&self, variables: &mut Vec<usize>) {
+        match self {
+            Expr::Const(_) => {}
+            Expr::Var(variable) | Expr::Among(variable, _) => variables.push(*variable),
+            Expr::Not(operand) => operand.collect_variables(variables),
+            Expr::And(operands) | Expr::Or(operands) => {
+                operands.iter().for_each(|operand| operand.collect_variables(variables));
+            }
+            Expr::Iff(left, right) | Expr::Compare(_, left, right) | Expr::Compute(_, left, right) => {
+                left.collect_variables(variables);
+                right.collect_variables(variables);
+            }
+        }
+    }
+
+    /// The conditions that must all hold for this one to hold: the operands of nested `And`s, or else itself.
+    pub fn conjuncts(&self) -> Vec<&Expr> {
+        match self {
+            Expr::And(operands) => operands.iter().flat_map(Expr::conjuncts).collect(),
+            _ => vec![self],
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Value::Null => out.pad("null"),
+            Value::Bool(truth) => truth.fmt(out),
+            Value::Int(number) => number.fmt(out),
+            Value::Real(number) => number.fmt(out),
+            Value::Text(text) => out.pad(text),
+        }
     }
 }
 

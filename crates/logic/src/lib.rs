@@ -1,5 +1,10 @@
 //! Typed expressions over variables with finite domains, one evaluator and one solver.
 
+mod clauses;
+mod evaluate;
 mod expr;
+mod solver;
 
+pub use clauses::{Clause, Literal, clauses};
 pub use expr::{Arithmetic, Comparison, Expr, Level, Value};
+pub use solver::Solver;

@@ -1,0 +1,126 @@
+//! Finds assignments that satisfy conditions, or shows that there are none.
+
+mod circuit;
+mod encode;
+mod sat;
+mod term;
+mod word;
+
+use itertools::Itertools;
+
+use self::encode::Encoder;
+use self::sat::{Lit, Sat};
+use crate::{Expr, Level, Value};
+
+/// Answers many questions about one set of conditions, and learns from each.
+///
+/// The same questions in the same order get the same answers on any machine.
+pub struct Solver {
+    sat: Sat,
+    /// For each variable a literal for each level; none for a variable that no condition mentions.
+    literals: Vec<Vec<Lit>>,
+    mentioned: Vec<usize>,
+    /// Comparisons that the evaluator checks on each proposed solution, with the literals that stand for them.
+    deferred: Vec<(Expr, Lit)>,
+    /// The values of the mentioned variables.
+    domains: Vec<Vec<Value>>,
+    /// What each solution is checked against; kept in debug builds only.
+    conditions: Vec<Expr>,
+    solution: Vec<Level>,
+}
+
+impl Solver {
+    /// A solver for the assignments in which all `conditions` hold.
+    pub fn new<'a>(domains: &[Vec<Value>], conditions: impl IntoIterator<Item = &'a Expr>) -> Solver {
+        let mut encoder = Encoder::new(domains);
+        let encoded = conditions.into_iter().inspect(|condition| encoder.require(condition));
+        let conditions = encoded.filter(|_| cfg!(debug_assertions)).cloned().collect();
+        let Encoder { circuit, literals, deferred, .. } = encoder;
+        let if_mentioned = |(domain, own): (&Vec<Value>, &Vec<Lit>)| domain[..own.len()].to_vec();
+        Solver {
+            sat: circuit.sat,
+            mentioned: literals.iter().positions(|own| !own.is_empty()).collect(),
+            domains: domains.iter().zip(&literals).map(if_mentioned).collect(),
+            literals,
+            deferred,
+            conditions,
+            solution: vec![0; domains.len()],
+        }
+    }
+
+    /// Whether some assignment with the `fixed` values satisfies all conditions.
+    ///
+    /// If so, the fixed values and the mentioned variables are written to `row`; if not, `row` is unchanged.
+    /// Levels already in `row` are kept where possible, earlier variables first. A level outside its domain
+    /// states no preference.
+    pub fn complete(&mut self, fixed: &[(usize, Level)], row: &mut [Level]) -> bool {
+        let preferred = self.mentioned.iter().filter_map(|&variable| self.literal((variable, row[variable])));
+        if !self.solve(fixed, &preferred.collect_vec()) {
+            return false;
+        }
+        self.mentioned.iter().for_each(|&variable| row[variable] = self.solution[variable]);
+        fixed.iter().for_each(|&(variable, level)| row[variable] = level);
+        true
+    }
+
+    fn literal(&self, (variable, level): (usize, Level)) -> Option<Lit> {
+        self.literals[variable].get(usize::from(level)).copied()
+    }
+
+    fn assumptions(&self, fixed: &[(usize, Level)]) -> Vec<Lit> {
+        fixed.iter().filter_map(|&value| self.literal(value)).collect()
+    }
+
+    fn solve(&mut self, fixed: &[(usize, Level)], preferred: &[Lit]) -> bool {
+        let assumed = self.assumptions(fixed);
+        while self.sat.solve(&assumed, preferred) {
+            for &variable in &self.mentioned {
+                let level = self.literals[variable].iter().position(|&literal| self.sat.is_true(literal));
+                self.solution[variable] = level.expect("a solution gives each variable a level") as Level;
+            }
+            if self.confirm_deferred() {
+                debug_assert!(self.conditions.iter().all(|condition| condition.holds(&self.domains, &self.solution)));
+                // The SAT solver cannot see an unmentioned variable that is fixed at two levels.
+                fixed.iter().for_each(|&(variable, level)| self.solution[variable] = level);
+                return fixed.iter().all(|&(variable, level)| self.solution[variable] == level);
+            }
+        }
+        false
+    }
+
+    /// Whether the solution guessed each deferred comparison right. A wrong guess is never made again.
+    fn confirm_deferred(&mut self) -> bool {
+        let mut lessons = Vec::new();
+        for (comparison, stand_in) in &self.deferred {
+            let truth = stand_in.apply_sign(comparison.holds(&self.domains, &self.solution));
+            if !self.sat.is_true(truth) {
+                let values = comparison.variables().into_iter().map(|variable| (variable, self.solution[variable]));
+                lessons.push(values.filter_map(|value| self.literal(value)).map(|at| !at).chain([truth]).collect_vec());
+            }
+        }
+        let is_confirmed = lessons.is_empty();
+        lessons.into_iter().for_each(|lesson| self.sat.add(lesson));
+        is_confirmed
+    }
+
+    /// After a question about `fixed` has failed, those of its values that suffice to make it fail.
+    pub fn to_blame(&self, fixed: &[(usize, Level)]) -> Vec<(usize, Level)> {
+        let is_to_blame = |value: &(usize, Level)| self.literal(*value).is_some_and(|at| self.sat.is_to_blame(at));
+        fixed.iter().copied().filter(is_to_blame).collect()
+    }
+
+    /// Values that cannot stand beside the `fixed` ones, or `None` if those cannot stand together.
+    ///
+    /// This propagates and does not search, so it is quick and may miss some of either.
+    pub fn ruled_out(&mut self, fixed: &[(usize, Level)]) -> Option<Vec<(usize, Level)>> {
+        if !self.sat.propagate(&self.assumptions(fixed)) {
+            return None;
+        }
+        let mut values = Vec::new();
+        for &variable in &self.mentioned {
+            let levels = self.literals[variable].iter().positions(|&literal| self.sat.is_true(!literal));
+            values.extend(levels.map(|level| (variable, level as Level)));
+        }
+        Some(values)
+    }
+}
