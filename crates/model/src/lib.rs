@@ -1,9 +1,17 @@
 //! Parameter models, suites, their files, and diagnostics that point at the mistake.
 
 mod coverage;
+mod diagnostic;
+mod grid;
 mod interactions;
+mod read;
+mod source;
 mod space;
 
 pub use coverage::Coverage;
+pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};
+pub use grid::{Cell, Grid, GridRow};
 pub use interactions::{Block, Quota};
+pub use read::{Model, PictDeclarations, PictOptions, Syntax, parse_model, read_model};
+pub use source::{Source, Span};
 pub use space::{Choice, Constraint, Group, Origin, Parameter, PartialRow, Row, Space};

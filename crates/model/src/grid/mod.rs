@@ -1,0 +1,74 @@
+//! Cells with their places, from CSV, TSV or xlsx.
+
+mod separated;
+mod workbook;
+
+use std::path::Path;
+
+use crate::source::read_bytes;
+use crate::{Diagnostic, Source, Span};
+
+/// The rows of a table that hold something.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    /// The text that spans refer to: `grid.source.error(cell.span.clone(), message)` points at a cell.
+    pub source: Source,
+    /// The rows from top to bottom. They may differ in length.
+    pub rows: Vec<GridRow>,
+}
+
+/// A row with at least one cell that is not empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GridRow {
+    /// The line or row of the file, counted from 1.
+    pub line: usize,
+    /// The cells from the first column on, empty ones included.
+    pub cells: Vec<Cell>,
+}
+
+/// One cell of a [`Grid`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cell {
+    /// The content, without quotes or space around it.
+    pub text: String,
+    /// Where the cell stands in the grid's source, quotes included.
+    pub span: Span,
+}
+
+impl Grid {
+    /// Reads a CSV or TSV file, or the first worksheet of a workbook that shows anything.
+    pub fn read(path: &Path) -> Result<Grid, Diagnostic> {
+        Ok(Grid::read_all(path)?.swap_remove(0))
+    }
+
+    /// Reads every table of a file; there is at least one. The content tells a workbook from text.
+    pub fn read_all(path: &Path) -> Result<Vec<Grid>, Diagnostic> {
+        Grid::decode_all(&path.display().to_string(), &read_bytes(path)?)
+    }
+
+    /// As [`Grid::read_all`], from the bytes of a file called `name`.
+    pub fn decode_all(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
+        if is_workbook(bytes) {
+            workbook::read(name, bytes)
+        } else {
+            Ok(vec![Grid::parse(Source::decode(name, bytes)?)?])
+        }
+    }
+
+    /// Splits text at tabs, semicolons or commas, whichever it uses.
+    pub fn parse(source: Source) -> Result<Grid, Diagnostic> {
+        Ok(Grid { rows: separated::rows(&source)?, source })
+    }
+}
+
+impl GridRow {
+    /// The cells that are not empty, each with its column counted from 0.
+    pub fn filled(&self) -> impl Iterator<Item = (usize, &Cell)> {
+        self.cells.iter().enumerate().filter(|(_, cell)| !cell.text.is_empty())
+    }
+}
+
+/// Whether the bytes start as a zip archive does, which an xlsx file is.
+pub(crate) fn is_workbook(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK\x03\x04")
+}

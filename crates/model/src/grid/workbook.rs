@@ -1,0 +1,111 @@
+//! xlsx.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use itertools::Itertools;
+
+use super::{Cell, Grid, GridRow};
+use crate::source::{MOST_BYTES, too_large};
+use crate::{Diagnostic, Source};
+
+/// The size of Excel's sheets, as rows and columns.
+const SHEET_SIZE: (u32, u32) = (1 << 20, 1 << 14);
+
+/// The most cells of a worksheet, counting the empty ones left of a filled one.
+const MOST_CELLS: usize = 10_000_000;
+
+/// The text of the filled cells, by row and column.
+type Filled = BTreeMap<u32, BTreeMap<u32, String>>;
+
+/// The visible worksheets that are not empty; at least one.
+pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
+    let unreadable = |error: XlsxError| Diagnostic::error(format!("cannot read {name} as an xlsx workbook: {error}"));
+    let archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| unreadable(error.into()))?;
+    if archive.decompressed_size().is_some_and(|size| size > MOST_BYTES.into()) {
+        return Err(too_large(name));
+    }
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let mut grids = Vec::new();
+    for sheet in workbook.sheets_metadata().to_vec() {
+        if sheet.typ != SheetType::WorkSheet || sheet.visible != SheetVisible::Visible {
+            continue;
+        }
+        let filled = filled_cells(&mut workbook, &sheet.name).map_err(unreadable)?;
+        if filled.values().map(width).sum::<usize>() > MOST_CELLS {
+            return Err(Diagnostic::error(format!("{name} spans more than the limit of {MOST_CELLS} cells")));
+        }
+        if !filled.is_empty() {
+            grids.push(lay_out(format!("{name}[{}]", sheet.name), filled));
+        }
+    }
+    if grids.is_empty() { Err(Diagnostic::error(format!("{name} has no cells"))) } else { Ok(grids) }
+}
+
+fn filled_cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Filled, XlsxError> {
+    let mut reader = workbook.worksheet_cells_reader(sheet)?;
+    let mut filled = Filled::new();
+    while let Some(cell) = reader.next_cell()? {
+        let (row, column) = cell.get_position();
+        if row >= SHEET_SIZE.0 || column >= SHEET_SIZE.1 {
+            return Err(XlsxError::Unexpected("a cell lies outside the sheet"));
+        }
+        let text = shown(cell.get_value());
+        if !text.is_empty() {
+            filled.entry(row).or_default().insert(column, text);
+        }
+    }
+    Ok(filled)
+}
+
+fn width(row: &BTreeMap<u32, String>) -> usize {
+    row.keys().next_back().map_or(0, |&last| last as usize + 1)
+}
+
+/// A cell as a spreadsheet shows it without a number format.
+fn shown(value: &DataRef<'_>) -> String {
+    match value {
+        DataRef::Empty => String::new(),
+        DataRef::Int(number) => number.to_string(),
+        // Spreadsheets show 15 digits, which hides the noise of sums such as 0.1 + 0.2.
+        DataRef::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
+        DataRef::Bool(truth) => truth.to_string().to_uppercase(),
+        DataRef::SharedString(text) => text.trim().to_owned(),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.trim().to_owned(),
+        DataRef::DateTime(moment) => shown_moment(moment),
+        DataRef::Error(error) => error.to_string(),
+    }
+}
+
+fn shown_moment(moment: &ExcelDateTime) -> String {
+    let clock = |seconds: u64| format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    let seconds = (moment.as_f64() * 86_400.0).round() as u64;
+    if moment.is_duration() || moment.as_f64() < 1.0 {
+        return clock(seconds);
+    }
+    let (year, month, day, ..) = moment.to_ymd_hms_milli();
+    let date = format!("{year:04}-{month:02}-{day:02}");
+    if seconds.is_multiple_of(86_400) { date } else { format!("{date} {}", clock(seconds % 86_400)) }
+}
+
+/// Writes the cells as lines of text, so that a message can show the row.
+fn lay_out(name: String, filled: Filled) -> Grid {
+    let mut text = String::new();
+    let mut rows: Vec<GridRow> = Vec::new();
+    for (row, mut contents) in filled {
+        let line = row as usize + 1;
+        text.push_str(&"\n".repeat(line - rows.last().map_or(1, |last| last.line)));
+        let cells = (0..width(&contents) as u32).map(|column| {
+            let content = contents.remove(&column).unwrap_or_default();
+            text.extend((column > 0).then_some('\t'));
+            let start = text.len();
+            text.push_str(&content.replace(['\t', '\n', '\r', '\u{feff}'], " "));
+            Cell { text: content, span: start..text.len() }
+        });
+        rows.push(GridRow { line, cells: cells.collect_vec() });
+    }
+    let mut source = Source::new(name, &text);
+    source.is_worksheet = true;
+    Grid { source, rows }
+}

@@ -1,0 +1,182 @@
+//! A model while it is being read: the checks and limits that all syntaxes share.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use fewest_logic::{Expr, Level};
+
+use super::Model;
+use super::conditional::Conditionals;
+use crate::{Choice, Constraint, Diagnostic, Diagnostics, Origin, Parameter, Severity, Source, Space, Span};
+
+/// The most values of one parameter. One level more stays free for "does not apply".
+pub(super) const MOST_VALUES: usize = Level::MAX as usize - 2;
+
+/// The most values of all parameters together.
+pub(super) const MOST_VALUES_IN_ALL: usize = 2_000_000;
+
+/// How deep a constraint may nest. Everything that walks an expression recurses.
+pub(super) const MOST_DEPTH: usize = 200;
+
+/// Reading stops at this many errors, and no more warnings than this are kept.
+const MOST_REPORTS: usize = 20;
+
+/// A step of reading that may fail on its own, while the reader goes on to find more mistakes.
+pub(super) type Step<T = ()> = Result<T, Diagnostic>;
+
+#[derive(Debug)]
+pub(super) struct Draft<'s> {
+    /// The text that spans refer to.
+    pub source: &'s Source,
+    pub space: Space,
+    pub conditionals: Conditionals,
+    pub ignores_case: bool,
+    numbers: HashMap<String, usize>,
+    values_in_all: usize,
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<'s> Draft<'s> {
+    pub fn new(source: &'s Source) -> Draft<'s> {
+        Draft {
+            source,
+            space: Space::default(),
+            conditionals: Conditionals::default(),
+            ignores_case: false,
+            numbers: HashMap::new(),
+            values_in_all: 0,
+            errors: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// An error at `part`, a slice of the source.
+    pub fn error(&self, part: &str, message: impl Into<String>) -> Diagnostic {
+        self.source.error(self.source.span_of(part), message)
+    }
+
+    /// Notes the failure of a step. Fails itself once there are too many to go on.
+    pub fn note(&mut self, step: Step) -> Result<(), Diagnostics> {
+        self.errors.extend(step.err());
+        if self.errors.len() < MOST_REPORTS { Ok(()) } else { self.checkpoint() }
+    }
+
+    /// Notes a warning, which is made only if there is room for it.
+    pub fn warn(&mut self, warning: impl FnOnce(&Draft) -> Diagnostic) {
+        if self.warnings.len() < MOST_REPORTS {
+            self.warnings.push(Diagnostic { severity: Severity::Warning, ..warning(self) });
+        }
+    }
+
+    /// Fails if any step has. Placed where further errors would only follow from those so far.
+    pub fn checkpoint(&mut self) -> Result<(), Diagnostics> {
+        if self.errors.is_empty() { Ok(()) } else { Err(Diagnostics(std::mem::take(&mut self.errors))) }
+    }
+
+    /// The form in which names are compared.
+    pub fn folded(&self, name: &str) -> String {
+        if self.ignores_case { name.to_uppercase() } else { name.to_owned() }
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        if self.ignores_case { self.numbers.get(&self.folded(name)) } else { self.numbers.get(name) }.copied()
+    }
+
+    /// The number of the parameter `name`, which is written at `span`.
+    pub fn require(&self, name: &str, span: Span) -> Step<usize> {
+        self.find(name).ok_or_else(|| {
+            let names = self.space.parameters.iter().map(|parameter| parameter.name.as_str());
+            self.source.error(span, format!("there is no parameter `{name}`")).with_nearest(name, names)
+        })
+    }
+
+    /// Adds the parameter whose name is written at `span`, and returns its number.
+    pub fn declare(&mut self, mut parameter: Parameter, span: Span) -> Step<usize> {
+        self.merge_repeats(&mut parameter, &span);
+        let (name, number) = (&parameter.name, self.space.parameters.len());
+        self.check_size(parameter.choices.len() as u128, span.clone())?;
+        let fault = if parameter.choices.is_empty() {
+            format!("`{name}` has no values")
+        } else if parameter.choices.iter().all(|choice| choice.is_negative) {
+            format!("`{name}` has only negative values, but needs a valid one")
+        } else if let Entry::Vacant(entry) = self.numbers.entry(self.folded(name)) {
+            entry.insert(number);
+            self.values_in_all += parameter.choices.len();
+            self.space.parameters.push(parameter);
+            return Ok(number);
+        } else {
+            format!("there is already a parameter `{name}`")
+        };
+        Err(self.source.error(span, fault))
+    }
+
+    /// Refuses a parameter of `count` values if it is too large, before anything is built for it.
+    pub fn check_size(&self, count: u128, span: Span) -> Step {
+        let fault = if count > MOST_VALUES as u128 {
+            format!("this parameter has {count} values, and the limit is {MOST_VALUES}")
+        } else if self.values_in_all + count as usize > MOST_VALUES_IN_ALL {
+            format!("the model has more than the limit of {MOST_VALUES_IN_ALL} values")
+        } else {
+            return Ok(());
+        };
+        Err(self.source.error(span, fault).with_help("list only the values that are worth a test"))
+    }
+
+    /// Makes one value of those that print alike, as no suite could tell them apart.
+    fn merge_repeats(&mut self, parameter: &mut Parameter, span: &Span) {
+        let mut firsts = HashMap::with_capacity(parameter.choices.len());
+        let mut level_of = |spelling| {
+            let next = firsts.len();
+            *firsts.entry(spelling).or_insert(next)
+        };
+        let levels: Vec<usize> = parameter.choices.iter().map(|choice| level_of(&choice.spellings[0])).collect();
+        let Some(repeat) = levels.iter().enumerate().position(|(place, &level)| place != level) else { return };
+        self.warn(|draft| {
+            let (name, value) = (&parameter.name, &parameter.choices[repeat].spellings[0]);
+            draft.source.error(span.clone(), format!("`{name}` lists `{value}` more than once; it counts as one value"))
+        });
+        let mut merged: Vec<Choice> = Vec::new();
+        for (choice, &level) in parameter.choices.drain(..).zip(&levels) {
+            let Some(first) = merged.get_mut(level) else {
+                merged.push(choice);
+                continue;
+            };
+            first.weight = first.weight.saturating_add(choice.weight);
+            first.spellings = itertools::Itertools::unique(first.spellings.drain(..).chain(choice.spellings)).collect();
+        }
+        parameter.default = levels[usize::from(parameter.default)] as Level;
+        parameter.choices = merged;
+    }
+
+    /// Says where the constraint `text`, which starts at `offset`, comes from.
+    pub fn origin(&self, offset: usize, text: &str) -> Origin {
+        Origin { line: self.source.line_at(offset), text: text.trim().to_owned() }
+    }
+
+    /// Adds the constraint that is written at `span`.
+    pub fn constrain(&mut self, condition: Expr, span: Span) {
+        let origin = self.origin(span.start, &self.source.text()[span]);
+        self.space.constraints.push(Constraint { condition, origin });
+    }
+
+    /// Ends the declarations: fails if any was wrong, or if there was none.
+    pub fn end_parameters(&mut self) -> Result<(), Diagnostics> {
+        self.checkpoint()?;
+        if self.space.parameters.is_empty() {
+            return Err(Diagnostic::error(format!("{} has no parameters", self.source.name())).into());
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Model, Diagnostics> {
+        self.end_parameters()?;
+        self.conditionals.lower(&mut self.space, self.source)?;
+        Ok(Model { space: self.space, warnings: self.warnings })
+    }
+}
+
+/// The refusal of a constraint that nests deeper than [`MOST_DEPTH`].
+pub(super) fn too_deep() -> String {
+    format!("this constraint nests deeper than the limit of {MOST_DEPTH} levels")
+}

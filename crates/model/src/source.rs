@@ -1,0 +1,116 @@
+//! The text of an input file.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use flate2::read::MultiGzDecoder;
+
+use crate::Diagnostic;
+
+/// The most bytes that an input may hold, once unpacked.
+pub(crate) const MOST_BYTES: u64 = 128 << 20;
+
+/// A stretch of a [`Source`], in bytes.
+pub type Span = Range<usize>;
+
+/// Text with a name. Every line ends in `\n`, whatever the file used.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+    line_starts: OnceLock<Vec<usize>>,
+    /// Whether the text shows a worksheet: a line for each row, and tabs between the cells.
+    pub(crate) is_worksheet: bool,
+}
+
+impl Source {
+    /// Text that messages will call `name`.
+    pub fn new(name: impl Into<String>, text: &str) -> Source {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Source { name: name.into(), text, line_starts: OnceLock::new(), is_worksheet: false }
+    }
+
+    /// Reads a text file, and unpacks it if its name ends in `.gz`.
+    pub fn read(path: &Path) -> Result<Source, Diagnostic> {
+        Source::decode(path.display().to_string(), &read_bytes(path)?)
+    }
+
+    /// Turns UTF-8, or UTF-16 with a byte order mark, into text.
+    pub fn decode(name: impl Into<String>, bytes: &[u8]) -> Result<Source, Diagnostic> {
+        let (text, encoding, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+        let source = Source::new(name, &text);
+        let damage = is_damaged.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten();
+        match damage.or_else(|| source.text.find('\0')) {
+            None => Ok(source),
+            Some(at) => {
+                let message = format!("the file is not {} text", encoding.name());
+                Err(source.error(at..at, message).with_help("save it with the encoding UTF-8"))
+            }
+        }
+    }
+
+    /// What messages call the text.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The whole text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The line that holds the byte at `offset`, counted from 1.
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
+    }
+
+    /// The line that holds the byte at `offset`, without its end.
+    pub(crate) fn line_around(&self, offset: usize) -> Span {
+        let (starts, line) = (self.line_starts(), self.line_at(offset));
+        starts[line - 1]..starts.get(line).map_or(self.text.len(), |next| next - 1)
+    }
+
+    /// Where `part`, a slice of this text, stands.
+    pub(crate) fn span_of(&self, part: &str) -> Span {
+        span_within(&self.text, part)
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        let after_ends = self.text.match_indices('\n').map(|(end, _)| end + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(after_ends).collect())
+    }
+}
+
+/// Where `part`, a slice of `whole`, stands in it.
+pub(crate) fn span_within(whole: &str, part: &str) -> Span {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    debug_assert!(start + part.len() <= whole.len());
+    start..start + part.len()
+}
+
+/// Whether the file's name ends in a dot and `ending`, in any case.
+pub(crate) fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+}
+
+/// The bytes of a file, unpacked if its name ends in `.gz`.
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    let read = || -> io::Result<Vec<u8>> {
+        let file = File::open(path)?;
+        let reader: Box<dyn Read> =
+            if has_ending(path, "gz") { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        let mut bytes = Vec::new();
+        reader.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    let bytes = read().map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
+    if bytes.len() as u64 > MOST_BYTES { Err(too_large(&path.display().to_string())) } else { Ok(bytes) }
+}
+
+/// The refusal of a file with more than [`MOST_BYTES`].
+pub(crate) fn too_large(name: &str) -> Diagnostic {
+    Diagnostic::error(format!("{name} holds more than the limit of {} MiB", MOST_BYTES >> 20))
+}
