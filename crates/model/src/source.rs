@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use flate2::read::MultiGzDecoder;
 
-use crate::Diagnostic;
+use crate::{Diagnostic, Origin};
 
 /// The most bytes that an input may hold, once unpacked.
 pub(crate) const MOST_BYTES: u64 = 128 << 20;
@@ -71,6 +71,11 @@ impl Source {
     pub(crate) fn line_around(&self, offset: usize) -> Span {
         let (starts, line) = (self.line_starts(), self.line_at(offset));
         starts[line - 1]..starts.get(line).map_or(self.text.len(), |next| next - 1)
+    }
+
+    /// Says where the constraint `text`, which starts at `offset`, comes from.
+    pub(crate) fn origin(&self, offset: usize, text: &str) -> Origin {
+        Origin { line: self.line_at(offset), text: text.trim().to_owned() }
     }
 
     /// Where `part`, a slice of this text, stands.

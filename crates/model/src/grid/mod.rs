@@ -13,6 +13,8 @@ use crate::{Diagnostic, Source, Span};
 pub struct Grid {
     /// The text that spans refer to: `grid.source.error(cell.span.clone(), message)` points at a cell.
     pub source: Source,
+    /// The name of the worksheet, if the grid is one.
+    pub worksheet: Option<String>,
     /// The rows from top to bottom. They may differ in length.
     pub rows: Vec<GridRow>,
 }
@@ -57,7 +59,7 @@ impl Grid {
 
     /// Splits text at tabs, semicolons or commas, whichever it uses.
     pub fn parse(source: Source) -> Result<Grid, Diagnostic> {
-        Ok(Grid { rows: separated::rows(&source)?, source })
+        Ok(Grid { rows: separated::rows(&source)?, source, worksheet: None })
     }
 }
 

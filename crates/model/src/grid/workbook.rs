@@ -37,7 +37,7 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
             return Err(Diagnostic::error(format!("{name} spans more than the limit of {MOST_CELLS} cells")));
         }
         if !filled.is_empty() {
-            grids.push(lay_out(format!("{name}[{}]", sheet.name), filled));
+            grids.push(lay_out(name, sheet.name, filled));
         }
     }
     if grids.is_empty() { Err(Diagnostic::error(format!("{name} has no cells"))) } else { Ok(grids) }
@@ -90,7 +90,7 @@ fn shown_moment(moment: &ExcelDateTime) -> String {
 }
 
 /// Writes the cells as lines of text, so that a message can show the row.
-fn lay_out(name: String, filled: Filled) -> Grid {
+fn lay_out(file: &str, worksheet: String, filled: Filled) -> Grid {
     let mut text = String::new();
     let mut rows: Vec<GridRow> = Vec::new();
     for (row, mut contents) in filled {
@@ -105,7 +105,7 @@ fn lay_out(name: String, filled: Filled) -> Grid {
         });
         rows.push(GridRow { line, cells: cells.collect_vec() });
     }
-    let mut source = Source::new(name, &text);
+    let mut source = Source::new(format!("{file}[{worksheet}]"), &text);
     source.is_worksheet = true;
-    Grid { source, rows }
+    Grid { source, worksheet: Some(worksheet), rows }
 }

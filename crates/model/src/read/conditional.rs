@@ -15,42 +15,51 @@ use crate::{Choice, Constraint, Origin, Source, Space, Span};
 const SPELLING: &str = "n/a";
 
 #[derive(Debug)]
-pub(super) struct Condition {
+pub(super) struct Condition<'s> {
     pub holds: Expr,
-    pub span: Span,
     pub origin: Origin,
+    pub written: Spot<'s>,
 }
+
+/// A place in any of a model's texts, as a workbook has several.
+pub(super) type Spot<'s> = (&'s Source, Span);
 
 /// The conditions of a model, by parameter.
 #[derive(Debug, Default)]
-pub(super) struct Conditionals {
-    conditions: BTreeMap<usize, Condition>,
-    /// The places that ask whether a parameter applies.
-    questions: Vec<(usize, Span)>,
+pub(super) struct Conditionals<'s> {
+    conditions: BTreeMap<usize, Condition<'s>>,
+    /// The first place that asks whether a parameter applies.
+    questions: BTreeMap<usize, Spot<'s>>,
 }
 
-impl Conditionals {
-    /// Makes a parameter conditional. Returns false if it already is.
-    pub fn add(&mut self, parameter: usize, condition: Condition) -> bool {
-        self.conditions.insert(parameter, condition).is_none()
+impl<'s> Conditionals<'s> {
+    /// Makes a parameter conditional.
+    pub fn add(&mut self, parameter: usize, condition: Condition<'s>) -> Step {
+        let (source, span) = condition.written.clone();
+        match self.conditions.insert(parameter, condition) {
+            None => Ok(()),
+            Some(_) => Err(source.error(span, "this parameter already has a condition")),
+        }
     }
 
-    /// The test, written at `span`, that a parameter does not apply. It is never undecided.
-    pub fn is_absent(&mut self, parameter: usize, span: Span) -> Expr {
-        self.questions.push((parameter, span));
+    /// The test that a parameter does not apply. It is never undecided.
+    pub fn is_absent(&mut self, parameter: usize, written: Spot<'s>) -> Expr {
+        self.questions.entry(parameter).or_insert(written);
         Expr::Compare(Comparison::Equal, Box::new(Expr::Var(parameter)), Box::new(Expr::Const(Value::Null)))
     }
 
     /// Turns the conditions into values and constraints of `space`.
-    pub fn lower(self, space: &mut Space, source: &Source) -> Step {
-        if let Some((parameter, span)) = self.questions.iter().find(|(asked, _)| !self.conditions.contains_key(asked)) {
+    pub fn lower(self, space: &mut Space) -> Step {
+        if let Some((parameter, (source, span))) =
+            self.questions.iter().find(|(asked, _)| !self.conditions.contains_key(asked))
+        {
             let message = format!("`{}` has no condition, so it always applies", space.parameters[*parameter].name);
             return Err(source.error(span.clone(), message));
         }
         if self.conditions.is_empty() {
             return Ok(());
         }
-        self.refuse_cycles(space, source)?;
+        self.refuse_cycles(space)?;
         let mut absent = Absent(BTreeMap::new());
         for &parameter in self.conditions.keys() {
             let choices = &mut space.parameters[parameter].choices;
@@ -69,7 +78,7 @@ impl Conditionals {
     }
 
     /// Searches depth first, on a stack of its own because a chain of conditions may be long.
-    fn refuse_cycles(&self, space: &Space, source: &Source) -> Step {
+    fn refuse_cycles(&self, space: &Space) -> Step {
         let needs = |parameter: usize| {
             let mut needed = Vec::new();
             mentioned(&self.conditions[&parameter].holds, true, &mut needed);
@@ -90,7 +99,8 @@ impl Conditionals {
                     let cycle = path.iter().map(|step| step.0).skip_while(|&member| member != next).chain([next]);
                     let names = cycle.map(|member| format!("`{}`", space.parameters[member].name)).join(" on ");
                     let message = format!("a condition depends on itself: {names}");
-                    return Err(source.error(self.conditions[&next].span.clone(), message));
+                    let (source, span) = &self.conditions[&next].written;
+                    return Err(source.error(span.clone(), message));
                 } else if !is_on_path.contains_key(&next) {
                     is_on_path.insert(next, true);
                     path.push((next, needs(next)));

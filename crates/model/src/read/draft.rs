@@ -1,13 +1,15 @@
 //! A model while it is being read: the checks and limits that all syntaxes share.
 
-use std::collections::HashMap;
+use std::cell::OnceCell;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use fewest_logic::{Expr, Level};
+use itertools::Itertools;
 
 use super::Model;
 use super::conditional::Conditionals;
-use crate::{Choice, Constraint, Diagnostic, Diagnostics, Origin, Parameter, Severity, Source, Space, Span};
+use crate::{Choice, Constraint, Diagnostic, Diagnostics, Group, Parameter, Severity, Source, Space, Span};
 
 /// The most values of one parameter. One level more stays free for "does not apply".
 pub(super) const MOST_VALUES: usize = Level::MAX as usize - 2;
@@ -29,9 +31,11 @@ pub(super) struct Draft<'s> {
     /// The text that spans refer to.
     pub source: &'s Source,
     pub space: Space,
-    pub conditionals: Conditionals,
+    pub conditionals: Conditionals<'s>,
     pub ignores_case: bool,
     numbers: HashMap<String, usize>,
+    /// The spellings of all values, gathered when first asked for.
+    spellings: OnceCell<HashSet<String>>,
     values_in_all: usize,
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
@@ -45,6 +49,7 @@ impl<'s> Draft<'s> {
             conditionals: Conditionals::default(),
             ignores_case: false,
             numbers: HashMap::new(),
+            spellings: OnceCell::new(),
             values_in_all: 0,
             errors: Vec::new(),
             warnings: Vec::new(),
@@ -60,6 +65,18 @@ impl<'s> Draft<'s> {
     pub fn note(&mut self, step: Step) -> Result<(), Diagnostics> {
         self.errors.extend(step.err());
         if self.errors.len() < MOST_REPORTS { Ok(()) } else { self.checkpoint() }
+    }
+
+    /// Takes a step for each item, and notes the failures.
+    pub fn each<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut step: impl FnMut(&mut Self, T) -> Step,
+    ) -> Result<(), Diagnostics> {
+        items.into_iter().try_for_each(|item| {
+            let step = step(self, item);
+            self.note(step)
+        })
     }
 
     /// Notes a warning, which is made only if there is room for it.
@@ -85,17 +102,33 @@ impl<'s> Draft<'s> {
 
     /// The number of the parameter `name`, which is written at `span`.
     pub fn require(&self, name: &str, span: Span) -> Step<usize> {
-        self.find(name).ok_or_else(|| {
-            let names = self.space.parameters.iter().map(|parameter| parameter.name.as_str());
-            self.source.error(span, format!("there is no parameter `{name}`")).with_nearest(name, names)
-        })
+        self.require_with(name, |message| self.source.error(span, message))
+    }
+
+    /// As [`Draft::require`], where `place` makes an error of a message.
+    pub fn require_with(&self, name: &str, place: impl FnOnce(String) -> Diagnostic) -> Step<usize> {
+        self.find(name).ok_or_else(|| self.unknown_parameter(name, place))
+    }
+
+    pub fn unknown_parameter(&self, name: &str, place: impl FnOnce(String) -> Diagnostic) -> Diagnostic {
+        let names = self.space.parameters.iter().map(|parameter| parameter.name.as_str());
+        place(format!("there is no parameter `{name}`")).with_nearest(name, names)
+    }
+
+    /// Whether any parameter has a value that is spelt so. For use once all are declared.
+    pub fn is_any_value(&self, spelling: &str) -> bool {
+        let choices = self.space.parameters.iter().flat_map(|parameter| &parameter.choices);
+        self.spellings.get_or_init(|| choices.map(|choice| choice.spellings[0].clone()).collect()).contains(spelling)
     }
 
     /// Adds the parameter whose name is written at `span`, and returns its number.
     pub fn declare(&mut self, mut parameter: Parameter, span: Span) -> Step<usize> {
-        self.merge_repeats(&mut parameter, &span);
-        let (name, number) = (&parameter.name, self.space.parameters.len());
         self.check_size(parameter.choices.len() as u128, span.clone())?;
+        self.merge_repeats(&mut parameter, &span);
+        if parameter.choices.get(usize::from(parameter.default)).is_some_and(|choice| choice.is_negative) {
+            parameter.default = parameter.choices.iter().position(|choice| !choice.is_negative).unwrap_or(0) as Level;
+        }
+        let (name, number) = (&parameter.name, self.space.parameters.len());
         let fault = if parameter.choices.is_empty() {
             format!("`{name}` has no values")
         } else if parameter.choices.iter().all(|choice| choice.is_negative) {
@@ -143,20 +176,28 @@ impl<'s> Draft<'s> {
                 continue;
             };
             first.weight = first.weight.saturating_add(choice.weight);
-            first.spellings = itertools::Itertools::unique(first.spellings.drain(..).chain(choice.spellings)).collect();
+            first.spellings = first.spellings.drain(..).chain(choice.spellings).unique().collect();
         }
         parameter.default = levels[usize::from(parameter.default)] as Level;
         parameter.choices = merged;
     }
 
-    /// Says where the constraint `text`, which starts at `offset`, comes from.
-    pub fn origin(&self, offset: usize, text: &str) -> Origin {
-        Origin { line: self.source.line_at(offset), text: text.trim().to_owned() }
+    /// Adds a group whose strength is written at `span`.
+    pub fn group(&mut self, members: Vec<usize>, strength: Option<usize>, span: Span) -> Step<&mut Group> {
+        let parameters = members.into_iter().unique().collect_vec();
+        if strength.is_some_and(|strength| !(1..=parameters.len()).contains(&strength)) {
+            let message =
+                format!("the strength must be from 1 to the size of the group, which is {}", parameters.len());
+            return Err(self.source.error(span, message));
+        }
+        let place = self.space.groups.len();
+        self.space.groups.push(Group { parameters, strength, is_submodel: false });
+        Ok(&mut self.space.groups[place])
     }
 
     /// Adds the constraint that is written at `span`.
     pub fn constrain(&mut self, condition: Expr, span: Span) {
-        let origin = self.origin(span.start, &self.source.text()[span]);
+        let origin = self.source.origin(span.start, &self.source.text()[span]);
         self.space.constraints.push(Constraint { condition, origin });
     }
 
@@ -171,7 +212,7 @@ impl<'s> Draft<'s> {
 
     pub fn finish(mut self) -> Result<Model, Diagnostics> {
         self.end_parameters()?;
-        self.conditionals.lower(&mut self.space, self.source)?;
+        self.conditionals.lower(&mut self.space)?;
         Ok(Model { space: self.space, warnings: self.warnings })
     }
 }

@@ -1,11 +1,16 @@
 //! Reads a parameter model in any of its syntaxes.
 
+mod acts;
 mod casa;
 mod conditional;
+mod ctwedge;
 mod dimacs;
 mod draft;
+mod infix;
 mod pict;
+mod sheet;
 mod syntax;
+mod toml;
 mod values;
 
 use std::path::Path;
@@ -13,7 +18,12 @@ use std::path::Path;
 pub use pict::{PictDeclarations, PictOptions};
 pub use syntax::Syntax;
 
-use crate::{Diagnostic, Diagnostics, Source, Space};
+use crate::grid::is_workbook;
+use crate::source::read_bytes;
+use crate::{Diagnostic, Diagnostics, Grid, Source, Space};
+
+/// The model of a folder.
+const MODEL_IN_FOLDER: &str = "fewest.toml";
 
 /// A model that was read, and what looked wrong in it.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,9 +34,16 @@ pub struct Model {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Reads a model from a file. Without a `syntax`, the file's ending or else its content decides.
+/// Reads a model from a file, or from a folder's `fewest.toml`.
+///
+/// Without a `syntax`, the file's ending or else its content decides.
 pub fn read_model(path: &Path, syntax: Option<Syntax>) -> Result<Model, Diagnostics> {
-    let source = Source::read(path)?;
+    let path = &if path.is_dir() { path.join(MODEL_IN_FOLDER) } else { path.to_owned() };
+    let (name, bytes) = (path.display().to_string(), read_bytes(path)?);
+    if is_workbook(&bytes) && syntax.is_none_or(|syntax| syntax == Syntax::Sheet) {
+        return sheet::read(&Grid::decode_all(&name, &bytes)?);
+    }
+    let source = Source::decode(name, &bytes)?;
     match syntax.unwrap_or_else(|| Syntax::of(&source)) {
         Syntax::Casa => casa::read_files(path, source),
         syntax => parse_model(&source, Some(syntax)),
@@ -44,6 +61,10 @@ pub fn read_model(path: &Path, syntax: Option<Syntax>) -> Result<Model, Diagnost
 pub fn parse_model(source: &Source, syntax: Option<Syntax>) -> Result<Model, Diagnostics> {
     match syntax.unwrap_or_else(|| Syntax::of(source)) {
         Syntax::Pict => PictDeclarations::parse(source, PictOptions::default())?.with_constraints(),
+        Syntax::Acts => acts::read(source),
+        Syntax::CtWedge => ctwedge::read(source),
+        Syntax::Toml => toml::read(source),
+        Syntax::Sheet => sheet::read(&[Grid::parse(source.clone())?]),
         Syntax::Casa => casa::read(source, None),
         Syntax::Dimacs => dimacs::read(source),
     }

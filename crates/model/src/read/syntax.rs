@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::str::FromStr;
 
+use super::acts::is_acts;
+use super::ctwedge::is_ctwedge;
 use crate::source::has_ending;
 use crate::{Diagnostic, Source};
 
@@ -11,13 +13,26 @@ use crate::{Diagnostic, Source};
 #[allow(missing_docs)]
 pub enum Syntax {
     Pict,
+    /// Text or XML.
+    Acts,
+    CtWedge,
     Casa,
     Dimacs,
+    Toml,
+    /// CSV, TSV or xlsx.
+    Sheet,
 }
 
 /// Each syntax with the names that select it, which are also the file endings that do.
-const NAMES: [(Syntax, &[&str]); 3] =
-    [(Syntax::Pict, &["pict"]), (Syntax::Casa, &["casa", "citmodel"]), (Syntax::Dimacs, &["dimacs", "cnf"])];
+const NAMES: [(Syntax, &[&str]); 7] = [
+    (Syntax::Pict, &["pict"]),
+    (Syntax::Acts, &["acts", "xml", "acts-xml"]),
+    (Syntax::CtWedge, &["ctwedge", "ctw"]),
+    (Syntax::Casa, &["casa", "citmodel"]),
+    (Syntax::Dimacs, &["dimacs", "cnf"]),
+    (Syntax::Toml, &["toml"]),
+    (Syntax::Sheet, &["sheet", "csv", "tsv", "xlsx"]),
+];
 
 impl FromStr for Syntax {
     type Err = String;
@@ -46,15 +61,28 @@ impl Syntax {
     }
 
     fn of_content(text: &str) -> Syntax {
-        let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
-        let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
-        if lines()
-            .find(|line| !line.starts_with('c'))
-            .is_some_and(|line| line.split_whitespace().take(2).eq(["p", "cnf"]))
-        {
+        let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let first = lines().next().unwrap_or_default();
+        let is_cnf_header = |line: &str| line.split_whitespace().take(2).eq(["p", "cnf"]);
+        let is_toml_header = |line: &str| {
+            line.starts_with("[parameters.") || line.split('#').next().map(str::trim) == Some("[parameters]")
+        };
+        // A line of PICT needs a colon or a comma; Excel's "Text" files have tabs.
+        let is_row = |line: &str| line.contains(['\t', ';']) && !line.contains([':', ',']);
+        if lines().find(|line| !line.starts_with('c')).is_some_and(is_cnf_header) {
             Syntax::Dimacs
-        } else if lines().next().is_some() && text.split_whitespace().all(is_number) {
+        } else if !first.is_empty() && first.split_whitespace().all(|word| word.parse::<u64>().is_ok()) {
             Syntax::Casa
+        } else if is_acts(text) {
+            Syntax::Acts
+        } else if is_ctwedge(text) {
+            Syntax::CtWedge
+        } else if lines().any(is_toml_header) {
+            Syntax::Toml
+        } else if first.starts_with("sep=")
+            || lines().find(|line| line.contains(['\t', ';', ':', ','])).is_some_and(is_row)
+        {
+            Syntax::Sheet
         } else {
             Syntax::Pict
         }

@@ -1,9 +1,10 @@
 //! Values that are written as plain text.
 
-use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 use fewest_logic::{Comparison, Expr, Level, Value};
 
+use super::draft::{Draft, Step};
 use crate::{Choice, Diagnostic, Parameter, Source, Span};
 
 /// The number that `text` spells in decimal, if it is a finite one.
@@ -18,6 +19,49 @@ pub(super) fn faithful_number(text: &str) -> Option<Value> {
         Value::Int(whole) => whole.to_string() == text,
         Value::Real(real) => format!("{real:?}") == text,
         _ => false,
+    })
+}
+
+/// The truth value that `text` spells, in any case.
+pub(super) fn truth(text: &str) -> Option<Value> {
+    [("true", true), ("false", false)]
+        .into_iter()
+        .find(|(own, _)| own.eq_ignore_ascii_case(text))
+        .map(|own| Value::Bool(own.1))
+}
+
+/// A value that is the text it prints as.
+pub(super) fn text_choice(text: &str) -> Choice {
+    Choice::new(Value::Text(text.to_owned()), text)
+}
+
+/// The values of a range that is written at `span`.
+pub(super) fn integers(draft: &Draft, range: RangeInclusive<i64>, step: i64, span: Span) -> Step<Vec<Choice>> {
+    if range.is_empty() || step < 1 {
+        return Err(draft.source.error(span, "a range must go up, in steps of 1 or more"));
+    }
+    draft.check_size(u128::from(range.end().abs_diff(*range.start())) / step as u128 + 1, span)?;
+    Ok(range.step_by(step as usize).map(integer_choice).collect())
+}
+
+/// Makes text values numbers, or truth values, if all of them are.
+pub(super) fn infer_type(choices: &mut [Choice]) {
+    if !retype(choices, faithful_number) {
+        retype(choices, truth);
+    }
+}
+
+/// The levels that `written` stands for: those spelt so, or failing that those with the same number or truth.
+pub(super) fn levels_meaning(choices: &[Choice], written: &str) -> Vec<Level> {
+    let is_spelt_so = |choice: &Choice| {
+        choice.spellings.iter().any(|own| own == written) || matches!(&choice.value, Value::Text(own) if own == written)
+    };
+    let spelt_so = levels_where(choices, is_spelt_so);
+    let typed = |text: &str| number(text).or_else(|| truth(text));
+    let Some(meant) = typed(written).filter(|_| spelt_so.is_empty()) else { return spelt_so };
+    levels_where(choices, |choice| match &choice.value {
+        Value::Text(text) => typed(text).is_some_and(|own| Comparison::Equal.holds(&own, &meant)),
+        own => Comparison::Equal.holds(own, &meant),
     })
 }
 
@@ -47,18 +91,6 @@ pub(super) fn counting(name: String, count: usize) -> Parameter {
 /// Joins operands with `And` or `Or`, unless there is only one.
 pub(super) fn joined(mut operands: Vec<Expr>, join: fn(Vec<Expr>) -> Expr) -> Expr {
     if operands.len() == 1 { operands.swap_remove(0) } else { join(operands) }
-}
-
-/// Whether two values that stand in this order pass the comparison. Values without an order are only unequal.
-pub(super) fn passes(comparison: Comparison, order: Option<Ordering>) -> bool {
-    match comparison {
-        Comparison::Equal => order.is_some_and(Ordering::is_eq),
-        Comparison::NotEqual => order.is_none_or(Ordering::is_ne),
-        Comparison::Less => order.is_some_and(Ordering::is_lt),
-        Comparison::LessOrEqual => order.is_some_and(Ordering::is_le),
-        Comparison::Greater => order.is_some_and(Ordering::is_gt),
-        Comparison::GreaterOrEqual => order.is_some_and(Ordering::is_ge),
-    }
 }
 
 impl Parameter {

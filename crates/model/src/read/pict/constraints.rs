@@ -1,6 +1,6 @@
 //! The grammar of PICT's constraints. As in PICT, keywords ignore case and need no space around them.
 
-use fewest_logic::{Comparison, Expr};
+use fewest_logic::{Comparison, Expr, Value};
 use winnow::Parser;
 use winnow::ascii::{Caseless, digit0, digit1};
 use winnow::combinator::{alt, opt};
@@ -8,11 +8,11 @@ use winnow::error::EmptyError;
 use winnow::token::one_of;
 
 use super::is_comment;
-use super::terms::{Key, Literal, Terms};
+use super::terms::{Literal, Terms};
 use crate::read::conditional::Condition;
 use crate::read::draft::{Draft, MOST_DEPTH, Step, too_deep};
 use crate::read::values::joined;
-use crate::{Choice, Diagnostic, Diagnostics, Span};
+use crate::{Choice, Constraint, Diagnostic, Diagnostics, Span};
 
 const COMPARISONS: [(&str, Comparison); 6] = [
     ("=", Comparison::Equal),
@@ -65,15 +65,11 @@ impl<'t> Reader<'t, '_, '_> {
         self.expect(";", "`AND`, `OR` or the `;` that ends a constraint")?;
         let span = start..self.offset();
         let draft = &mut *self.terms.draft;
-        let origin = draft.origin(start, &itertools::join(text[..span.len()].lines().map(str::trim), " "));
-        match conditional {
-            None => draft.space.constraints.push(crate::Constraint { condition: holds, origin }),
-            Some(parameter) => {
-                if !draft.conditionals.add(parameter, Condition { holds, span: span.clone(), origin }) {
-                    return Err(draft.source.error(span, "this parameter already has a condition"));
-                }
-            }
+        let origin = draft.source.origin(start, &itertools::join(text[..span.len()].lines().map(str::trim), " "));
+        if let Some(parameter) = conditional {
+            return draft.conditionals.add(parameter, Condition { holds, origin, written: (draft.source, span) });
         }
+        draft.space.constraints.push(Constraint { condition: holds, origin });
         Ok(())
     }
 
@@ -138,7 +134,8 @@ impl<'t> Reader<'t, '_, '_> {
     fn term(&mut self) -> Step<Expr> {
         let (parameter, span) = self.parameter()?;
         if self.eat("APPLIES") {
-            return Ok(!self.terms.draft.conditionals.is_absent(parameter, span));
+            let draft = &mut *self.terms.draft;
+            return Ok(!draft.conditionals.is_absent(parameter, (draft.source, span)));
         }
         if let Some(&(_, comparison)) = COMPARISONS.iter().find(|(sign, _)| self.eat(sign)) {
             if self.rest.trim_start().starts_with('[') {
@@ -184,12 +181,12 @@ impl<'t> Reader<'t, '_, '_> {
         let start = self.next_offset();
         let key = if self.eat("\"") {
             let text = self.until('"', start)?;
-            Key::Text(self.terms.draft.folded(&text))
+            Value::Text(self.terms.draft.folded(&text))
         } else {
             let sign = || opt(one_of(['+', '-']));
             let digits = alt(((digit1, opt(('.', digit0))).void(), ('.', digit1).void()));
             let number = (sign(), digits, opt((one_of(['e', 'E']), sign(), digit1))).take().parse_to();
-            Key::Number(self.attempt(number).ok_or_else(|| self.expected("a number, or text in double quotes"))?)
+            Value::Real(self.attempt(number).ok_or_else(|| self.expected("a number, or text in double quotes"))?)
         };
         Ok(Literal { key, span: start..self.offset() })
     }

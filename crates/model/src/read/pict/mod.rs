@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Model;
 use super::draft::{Draft, Step};
 use super::values::{faithful_number, retype};
-use crate::{Choice, Diagnostic, Diagnostics, Group, Parameter, Source, Space};
+use crate::{Choice, Diagnostic, Diagnostics, Parameter, Source, Space};
 
 /// The choices that PICT's command line offers for reading a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,18 +119,12 @@ impl<'s> PictDeclarations<'s> {
             names.map(|name| self.draft.require(name, self.draft.source.span_of(name))).collect()
         };
         let members = members(',').or_else(|_| members(self.options.value_separator))?;
-        let parameters = members.into_iter().unique().collect_vec();
         let rest = rest.trim();
-        let strength = match rest.strip_prefix('@').and_then(number).map(|strength| strength as usize) {
-            None if rest.is_empty() => None,
-            Some(strength) if (1..=parameters.len()).contains(&strength) => Some(strength),
-            _ => {
-                return Err(self
-                    .draft
-                    .error(rest, format!("expected `@` and a strength from 1 to {}", parameters.len())));
-            }
-        };
-        self.draft.space.groups.push(Group { parameters, strength, is_submodel: true });
+        let strength = rest.strip_prefix('@').and_then(number).map(|strength| strength as usize);
+        if strength.is_none() && !rest.is_empty() {
+            return Err(self.draft.error(rest, "expected `@` and a strength"));
+        }
+        self.draft.group(members, strength, self.draft.source.span_of(rest))?.is_submodel = true;
         Ok(())
     }
 }

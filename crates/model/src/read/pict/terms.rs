@@ -1,36 +1,28 @@
 //! What the terms of PICT's constraints mean: each becomes a set of levels.
 
-use std::cmp::Ordering;
-
 use fewest_logic::{Comparison, Expr, Level, Value};
 use itertools::Itertools;
 use wildmatch::WildMatch;
 
 use super::number;
 use crate::read::draft::{Draft, Step};
-use crate::read::values::{levels_where, passes};
-use crate::{Choice, Span};
+use crate::read::values::levels_where;
+use crate::{Choice, Diagnostic, Span};
 
 /// The most pairs of values that a comparison of two parameters is spelt out for.
 const MOST_PAIRS: usize = 10_000_000;
 
-/// A value in the form that PICT compares. Text is in capitals unless case matters.
-#[derive(Clone, Debug, PartialEq, PartialOrd)]
-pub(super) enum Key {
-    Number(f64),
-    Text(String),
-}
-
-/// A constant in a constraint.
+/// A constant in a constraint, in the form that PICT compares.
 pub(super) struct Literal {
-    pub key: Key,
+    pub key: Value,
     pub span: Span,
 }
 
 /// The parameters as terms see them.
 pub(super) struct Terms<'d, 's> {
     pub draft: &'d mut Draft<'s>,
-    keys: Vec<Vec<Key>>,
+    /// Each value in the form that PICT compares: `Real`, or `Text` that is in capitals unless case matters.
+    keys: Vec<Vec<Value>>,
 }
 
 impl<'d, 's> Terms<'d, 's> {
@@ -38,8 +30,8 @@ impl<'d, 's> Terms<'d, 's> {
     pub fn new(draft: &'d mut Draft<'s>, written: &[Vec<Choice>]) -> Terms<'d, 's> {
         let keys_of = |choices: &Vec<Choice>| {
             let texts = choices.iter().map(|choice| if let Value::Text(text) = &choice.value { text } else { "" });
-            let numbers: Option<Vec<Key>> = texts.clone().map(|text| number(text).map(Key::Number)).collect();
-            numbers.unwrap_or_else(|| texts.map(|text| Key::Text(draft.folded(text))).collect())
+            let numbers: Option<Vec<Value>> = texts.clone().map(|text| number(text).map(Value::Real)).collect();
+            numbers.unwrap_or_else(|| texts.map(|text| Value::Text(draft.folded(text))).collect())
         };
         Terms { keys: written.iter().map(keys_of).collect(), draft }
     }
@@ -51,10 +43,7 @@ impl<'d, 's> Terms<'d, 's> {
             return Ok(if comparison == Comparison::Equal { equal } else { !equal });
         }
         self.check_type(parameter, &literal.key, &literal.span)?;
-        Ok(Expr::Among(
-            parameter,
-            levels_where(&self.keys[parameter], |key| passes(comparison, order(key, &literal.key))),
-        ))
+        Ok(Expr::Among(parameter, levels_where(&self.keys[parameter], |key| comparison.holds(key, &literal.key))))
     }
 
     /// `[P] IN {1, 2}`
@@ -73,12 +62,13 @@ impl<'d, 's> Terms<'d, 's> {
 
     /// `[P] LIKE "a*"`
     pub fn like(&mut self, parameter: usize, literal: &Literal) -> Step<Expr> {
-        let (Key::Text(pattern), Key::Text(_)) = (&literal.key, &self.keys[parameter][0]) else {
+        let (Value::Text(pattern), Value::Text(_)) = (&literal.key, &self.keys[parameter][0]) else {
             let message = "`LIKE` needs a parameter of text, and a pattern in quotes";
             return Err(self.draft.source.error(literal.span.clone(), message));
         };
         let pattern = WildMatch::new(pattern);
-        let levels = levels_where(&self.keys[parameter], |key| matches!(key, Key::Text(text) if pattern.matches(text)));
+        let levels =
+            levels_where(&self.keys[parameter], |key| matches!(key, Value::Text(text) if pattern.matches(text)));
         if levels.is_empty() {
             self.draft.warn(|draft| {
                 let message = format!("no value of `{}` is like this", draft.space.parameters[parameter].name);
@@ -100,8 +90,8 @@ impl<'d, 's> Terms<'d, 's> {
         if self.keys[left].len() * self.keys[right].len() > MOST_PAIRS {
             return Err(self.draft.source.error(span, format!("this compares more than {MOST_PAIRS} pairs of values")));
         }
-        let allowed = |(level, own): (usize, &Key)| {
-            let partners = levels_where(&self.keys[right], |other| passes(comparison, order(own, other)));
+        let allowed = |(level, own): (usize, &Value)| {
+            let partners = levels_where(&self.keys[right], |other| comparison.holds(own, other));
             Expr::Among(left, vec![level as Level]).implies(Expr::Among(right, partners))
         };
         Ok(Expr::And(self.keys[left].iter().enumerate().map(allowed).collect()))
@@ -121,10 +111,12 @@ impl<'d, 's> Terms<'d, 's> {
         }
     }
 
-    fn check_type(&self, parameter: usize, other: &Key, span: &Span) -> Step {
+    fn check_type(&self, parameter: usize, other: &Value, span: &Span) -> Step {
         let (own, other, help) = match (&self.keys[parameter][0], other) {
-            (Key::Number(_), Key::Text(_)) => ("numbers", "text", "numbers are written without quotes"),
-            (Key::Text(_), Key::Number(_)) => ("text", "a number", "unless all values are numbers, each needs quotes"),
+            (Value::Real(_), Value::Text(_)) => ("numbers", "text", "numbers are written without quotes"),
+            (Value::Text(_), Value::Real(_)) => {
+                ("text", "a number", "unless all values are numbers, each needs quotes")
+            }
             _ => return Ok(()),
         };
         let message =
@@ -133,11 +125,7 @@ impl<'d, 's> Terms<'d, 's> {
     }
 }
 
-fn order(left: &Key, right: &Key) -> Option<Ordering> {
-    left.partial_cmp(right)
-}
-
-fn unknown_value(draft: &Draft, parameter: usize, span: Span) -> crate::Diagnostic {
+fn unknown_value(draft: &Draft, parameter: usize, span: Span) -> Diagnostic {
     let written = draft.source.text()[span.clone()].trim_matches('"');
     let parameter = &draft.space.parameters[parameter];
     let has_alias =

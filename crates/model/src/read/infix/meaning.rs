@@ -1,0 +1,261 @@
+//! What an infix constraint says about the parameters.
+
+use std::mem::discriminant;
+
+use fewest_logic::{Comparison, Expr, Level, Value};
+use itertools::Itertools;
+
+use super::grammar::{Form, Node};
+use super::{Dialect, Passage};
+use crate::read::draft::{Draft, Step};
+use crate::read::values::{joined, levels_meaning, levels_where, number, retype, truth};
+use crate::{Choice, Diagnostic};
+
+pub(super) struct Meaning<'m, 's> {
+    pub draft: &'m mut Draft<'s>,
+    pub passage: &'m Passage<'s, 'm>,
+}
+
+impl Meaning<'_, '_> {
+    pub fn condition(&mut self, node: &Node) -> Step<Expr> {
+        match &node.form {
+            Form::Not(operand) => self.condition(operand).map(|operand| !operand),
+            Form::And(operands) => self.conditions(operands).map(Expr::And),
+            Form::Or(operands) => self.conditions(operands).map(Expr::Or),
+            Form::Implies(sides) => Ok(self.condition(&sides[0])?.implies(self.condition(&sides[1])?)),
+            Form::Iff(sides) => self.equivalence(&sides[0], &sides[1]),
+            Form::In(subject, members) => self.membership(subject, members),
+            Form::Compare(comparison, sides) => self.comparison(*comparison, &sides[0], &sides[1]),
+            Form::Word | Form::Name(_) => self.flag(node),
+            Form::Constant(_) | Form::Compute(..) => Err(self.error(node, "expected a condition, but this is a value")),
+        }
+    }
+
+    fn conditions(&mut self, nodes: &[Node]) -> Step<Vec<Expr>> {
+        let mut conditions = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            conditions.push(self.condition(node)?);
+        }
+        Ok(conditions)
+    }
+
+    fn equivalence(&mut self, left: &Node, right: &Node) -> Step<Expr> {
+        Ok(Expr::Iff(Box::new(self.condition(left)?), Box::new(self.condition(right)?)))
+    }
+
+    /// A name that stands alone.
+    fn flag(&mut self, node: &Node) -> Step<Expr> {
+        if let (None, Some(constant)) = (self.parameter(node), truth(node.text)) {
+            return Ok(Expr::Const(constant));
+        }
+        let parameter = self.require(node)?;
+        let choices = self.choices(parameter);
+        let levels = |truth: bool| levels_meaning(choices, &truth.to_string());
+        if levels(true).is_empty() && levels(false).is_empty() {
+            let help = format!("compare it with a value, as in `{} == \"{}\"`", node.text, choices[0].spellings[0]);
+            return Err(self.error(node, "this parameter is neither true nor false").with_help(help));
+        }
+        Ok(Expr::Among(parameter, levels(true)))
+    }
+
+    fn membership(&mut self, subject: &Node, members: &[Node]) -> Step<Expr> {
+        let (parameter, mut levels, mut others) = (self.parameter(subject), Vec::new(), Vec::new());
+        for member in members {
+            match self.comparison(Comparison::Equal, subject, member)? {
+                Expr::Among(tested, own) if Some(tested) == parameter => levels.extend(own),
+                other => others.push(other),
+            }
+        }
+        let among = parameter.map(|parameter| Expr::Among(parameter, levels.into_iter().sorted().dedup().collect()));
+        Ok(joined(among.into_iter().chain(others).collect(), Expr::Or))
+    }
+
+    fn comparison(&mut self, comparison: Comparison, left: &Node, right: &Node) -> Step<Expr> {
+        if comparison == Comparison::NotEqual {
+            return self.comparison(Comparison::Equal, left, right).map(|equal| !equal);
+        }
+        if comparison == Comparison::Equal && (is_condition(left) || is_condition(right)) {
+            return self.equivalence(left, right);
+        }
+        match (self.parameter(left), self.parameter(right)) {
+            (Some(own), Some(other)) if !self.is_value_of(own, right) => {
+                self.two_parameters(comparison, own, other, right)
+            }
+            (Some(own), _) if is_leaf(right) => self.test(own, comparison, right),
+            (None, Some(own)) if is_leaf(left) => self.test(own, mirrored(comparison), left),
+            _ => Ok(Expr::Compare(comparison, Box::new(self.number(left)?), Box::new(self.number(right)?))),
+        }
+    }
+
+    /// Compares a parameter with a constant, or with a word that is to be one of its values.
+    fn test(&mut self, parameter: usize, comparison: Comparison, constant: &Node) -> Step<Expr> {
+        let written = if let Form::Constant(Value::Text(text)) = &constant.form { text } else { constant.text };
+        let equal = levels_meaning(self.choices(parameter), written);
+        let is_word = matches!(constant.form, Form::Word);
+        if equal.is_empty() && is_word && comparison == Comparison::Equal && written.eq_ignore_ascii_case("null") {
+            return Ok(self
+                .draft
+                .conditionals
+                .is_absent(parameter, (self.passage.source, self.passage.locate(constant.text))));
+        }
+        if equal.is_empty() && (comparison == Comparison::Equal || !matches!(constant.form, Form::Constant(_))) {
+            self.unknown_value(parameter, constant, written)?;
+        }
+        let levels = if comparison == Comparison::Equal {
+            equal
+        } else {
+            self.ordered(parameter, comparison, constant, written)?
+        };
+        Ok(Expr::Among(parameter, levels))
+    }
+
+    /// The levels that pass `<` or the like: by size if the bound is a number, otherwise as text.
+    fn ordered(&self, parameter: usize, comparison: Comparison, bound: &Node, written: &str) -> Step<Vec<Level>> {
+        let size = |choice: &Choice| match &choice.value {
+            Value::Text(text) => number(text),
+            other => is_number(other).then(|| other.clone()),
+        };
+        let choices = self.choices(parameter);
+        let limit = match &bound.form {
+            Form::Constant(value) if is_number(value) => Some(value.clone()),
+            _ => number(written).filter(|_| choices.iter().all(|choice| size(choice).is_some())),
+        };
+        let (values, limit): (Vec<Option<Value>>, Value) = match limit {
+            Some(limit) => (choices.iter().map(size).collect(), limit),
+            None => {
+                let text = |choice: &Choice| matches!(choice.value, Value::Text(_)).then(|| choice.value.clone());
+                (choices.iter().map(text).collect(), Value::Text(written.to_owned()))
+            }
+        };
+        if values.iter().all(Option::is_none) {
+            let name = &self.draft.space.parameters[parameter].name;
+            return Err(self.error(bound, format!("no value of `{name}` is less or greater than this")));
+        }
+        Ok(levels_where(&values, |value| value.as_ref().is_some_and(|value| comparison.holds(value, &limit))))
+    }
+
+    /// Fails, or warns where the syntax's own tool accepts the mistake.
+    fn unknown_value(&mut self, parameter: usize, constant: &Node, written: &str) -> Step {
+        let passage = self.passage;
+        let report = |draft: &Draft| {
+            draft.space.parameters[parameter].unknown_value(passage.source, written, passage.locate(constant.text))
+        };
+        let is_constant = match constant.form {
+            Form::Name(_) => return self.require(constant).map(drop),
+            Form::Word => truth(written).is_some() || self.draft.is_any_value(written),
+            _ => true,
+        };
+        if is_constant && passage.dialect == Dialect::Foreign {
+            self.draft.warn(report);
+            return Ok(());
+        }
+        // A word that is no value anywhere is as likely a slip for a parameter.
+        let values = self.choices(parameter).iter().map(|choice| choice.spellings[0].as_str());
+        let names = self.draft.space.parameters.iter().map(|other| other.name.as_str());
+        match crate::nearest(written, values.chain(names)).filter(|_| !is_constant) {
+            Some(name) if self.draft.find(name).is_some() => self.require(constant).map(drop),
+            _ => Err(report(self.draft)),
+        }
+    }
+
+    fn two_parameters(&mut self, comparison: Comparison, left: usize, right: usize, written: &Node) -> Step<Expr> {
+        if comparison != Comparison::Equal || !self.are_comparable(left, right) {
+            self.make_numbers(left);
+            self.make_numbers(right);
+        }
+        if !self.are_comparable(left, right) {
+            let [left, right] = [left, right].map(|parameter| &self.draft.space.parameters[parameter].name);
+            return Err(self.error(written, format!("`{left}` and `{right}` hold different kinds of value")));
+        }
+        Ok(Expr::Compare(comparison, Box::new(Expr::Var(left)), Box::new(Expr::Var(right))))
+    }
+
+    fn are_comparable(&self, left: usize, right: usize) -> bool {
+        let kinds = |parameter: usize| {
+            let kind = |choice: &Choice| (!is_number(&choice.value)).then(|| discriminant(&choice.value));
+            self.choices(parameter).iter().map(kind).unique().collect_vec()
+        };
+        let theirs = kinds(right);
+        kinds(left).iter().any(|kind| theirs.contains(kind))
+    }
+
+    fn number(&mut self, node: &Node) -> Step<Expr> {
+        match &node.form {
+            Form::Constant(value) if is_number(value) => Ok(Expr::Const(value.clone())),
+            Form::Compute(arithmetic, sides) => {
+                Ok(Expr::Compute(*arithmetic, Box::new(self.number(&sides[0])?), Box::new(self.number(&sides[1])?)))
+            }
+            Form::Word | Form::Name(_) => self.numeric_parameter(node),
+            Form::Constant(_) => Err(self
+                .error(node, "expected a parameter or a number, but this is text")
+                .with_help("a parameter's name goes in `backticks`, not in quotes")),
+            _ => Err(self.error(node, "expected a number, but this is a condition")),
+        }
+    }
+
+    fn numeric_parameter(&mut self, node: &Node) -> Step<Expr> {
+        let parameter = self.require(node)?;
+        self.make_numbers(parameter);
+        if self.choices(parameter).iter().any(|choice| is_number(&choice.value)) {
+            return Ok(Expr::Var(parameter));
+        }
+        Err(self.error(node, "this parameter holds no numbers").with_help("a value such as `x86-64` goes in quotes"))
+    }
+
+    /// Values such as `1.50` are text so as to keep their spelling, until a constraint computes with them.
+    fn make_numbers(&mut self, parameter: usize) {
+        retype(&mut self.draft.space.parameters[parameter].choices, number);
+    }
+
+    /// Whether `node` is a bare word that names a value of `parameter`. That wins over naming another parameter.
+    fn is_value_of(&self, parameter: usize, node: &Node) -> bool {
+        matches!(node.form, Form::Word) && !levels_meaning(self.choices(parameter), node.text).is_empty()
+    }
+
+    fn parameter(&self, node: &Node) -> Option<usize> {
+        self.draft.find(name(node)?)
+    }
+
+    fn require(&self, node: &Node) -> Step<usize> {
+        self.draft.require_with(name(node).unwrap_or(node.text), |message| self.error(node, message))
+    }
+
+    fn choices(&self, parameter: usize) -> &[Choice] {
+        &self.draft.space.parameters[parameter].choices
+    }
+
+    fn error(&self, node: &Node, message: impl Into<String>) -> Diagnostic {
+        self.passage.error(node.text, message)
+    }
+}
+
+fn name<'n>(node: &'n Node) -> Option<&'n str> {
+    match &node.form {
+        Form::Word => Some(node.text),
+        Form::Name(name) => Some(name),
+        _ => None,
+    }
+}
+
+fn is_leaf(node: &Node) -> bool {
+    matches!(node.form, Form::Word | Form::Name(_) | Form::Constant(_))
+}
+
+fn is_condition(node: &Node) -> bool {
+    !is_leaf(node) && !matches!(node.form, Form::Compute(..))
+}
+
+fn is_number(value: &Value) -> bool {
+    matches!(value, Value::Int(_) | Value::Real(_))
+}
+
+/// The comparison that says the same with its sides swapped.
+fn mirrored(comparison: Comparison) -> Comparison {
+    match comparison {
+        Comparison::Less => Comparison::Greater,
+        Comparison::LessOrEqual => Comparison::GreaterOrEqual,
+        Comparison::Greater => Comparison::Less,
+        Comparison::GreaterOrEqual => Comparison::LessOrEqual,
+        Comparison::Equal | Comparison::NotEqual => comparison,
+    }
+}
