@@ -54,8 +54,18 @@ impl Solver {
     /// Levels already in `row` are kept where possible, earlier variables first. A level outside its domain
     /// states no preference.
     pub fn complete(&mut self, fixed: &[(usize, Level)], row: &mut [Level]) -> bool {
-        let preferred = self.mentioned.iter().filter_map(|&variable| self.literal((variable, row[variable])));
-        if !self.solve(fixed, &preferred.collect_vec()) {
+        let preferred = self.mentioned.iter().map(|&variable| (variable, row[variable])).collect_vec();
+        self.complete_preferring(fixed, &preferred, row)
+    }
+
+    /// Like [`Solver::complete`], but takes as many `preferred` values as it readily can, earlier ones first.
+    pub fn complete_preferring(
+        &mut self,
+        fixed: &[(usize, Level)],
+        preferred: &[(usize, Level)],
+        row: &mut [Level],
+    ) -> bool {
+        if !self.solve(fixed, &self.literals_of(preferred)) {
             return false;
         }
         self.mentioned.iter().for_each(|&variable| row[variable] = self.solution[variable]);
@@ -63,16 +73,21 @@ impl Solver {
         true
     }
 
+    /// Whether some assignment with the `fixed` values satisfies all conditions.
+    pub fn allows(&mut self, fixed: &[(usize, Level)]) -> bool {
+        self.solve(fixed, &[])
+    }
+
     fn literal(&self, (variable, level): (usize, Level)) -> Option<Lit> {
         self.literals[variable].get(usize::from(level)).copied()
     }
 
-    fn assumptions(&self, fixed: &[(usize, Level)]) -> Vec<Lit> {
-        fixed.iter().filter_map(|&value| self.literal(value)).collect()
+    fn literals_of(&self, values: &[(usize, Level)]) -> Vec<Lit> {
+        values.iter().filter_map(|&value| self.literal(value)).collect()
     }
 
     fn solve(&mut self, fixed: &[(usize, Level)], preferred: &[Lit]) -> bool {
-        let assumed = self.assumptions(fixed);
+        let assumed = self.literals_of(fixed);
         while self.sat.solve(&assumed, preferred) {
             for &variable in &self.mentioned {
                 let level = self.literals[variable].iter().position(|&literal| self.sat.is_true(literal));
@@ -113,7 +128,7 @@ impl Solver {
     ///
     /// This propagates and does not search, so it is quick and may miss some of either.
     pub fn ruled_out(&mut self, fixed: &[(usize, Level)]) -> Option<Vec<(usize, Level)>> {
-        if !self.sat.propagate(&self.assumptions(fixed)) {
+        if !self.sat.propagate(&self.literals_of(fixed)) {
             return None;
         }
         let mut values = Vec::new();

@@ -1,0 +1,7 @@
+//! Small random models, and an oracle that answers questions about them by listing every row.
+
+mod oracle;
+mod random;
+
+pub use oracle::{Combination, Oracle};
+pub use random::{plain_space, random_rows, random_space};
