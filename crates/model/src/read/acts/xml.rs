@@ -1,6 +1,7 @@
 //! ACTS XML, as its graphical program saves a system.
 
 use itertools::Itertools;
+use quick_xml::events::Event;
 use roxmltree::{Document, Node};
 
 use super::{Declaration, Type, Written, add_seed, columns};
@@ -32,23 +33,29 @@ pub(super) fn read(source: &Source) -> Result<Model, Diagnostics> {
 
 fn parse(source: &Source) -> Step<Document<'_>> {
     let text = source.text();
-    let mut depth = 0_usize;
-    for tag in text.split('<').skip(1) {
-        if tag.starts_with('/') {
-            depth = depth.saturating_sub(1);
-        } else if !tag.starts_with(['!', '?']) && !tag.trim_end().ends_with("/>") {
-            depth += 1;
-        }
-        if depth > MOST_NESTING {
-            return Err(source.error(source.span_of(tag), format!("elements nest deeper than {MOST_NESTING} levels")));
-        }
-    }
+    check_nesting(source)?;
     Document::parse(text).map_err(|error| {
         let line = text.split('\n').nth(error.pos().row as usize - 1).unwrap_or(&text[..0]);
         let within = line.char_indices().nth(error.pos().col as usize - 1).map_or(line.len(), |(at, _)| at);
         let at = source.span_of(line).start + within;
         source.error(at..at, format!("this is not well-formed XML: {error}"))
     })
+}
+
+/// Counts with a reader that does not recurse. Other faults are left for the parser to name.
+fn check_nesting(source: &Source) -> Step {
+    let mut reader = quick_xml::Reader::from_str(source.text());
+    let mut depth = 0;
+    while depth <= MOST_NESTING {
+        match reader.read_event() {
+            Ok(Event::Start(_)) => depth += 1,
+            Ok(Event::End(_)) => depth -= 1,
+            Ok(Event::Eof) | Err(_) => return Ok(()),
+            Ok(_) => {}
+        }
+    }
+    let at = reader.buffer_position() as usize;
+    Err(source.error(at..at, format!("elements nest deeper than {MOST_NESTING} levels")))
 }
 
 fn parameter(draft: &mut Draft, node: Node) -> Step {
