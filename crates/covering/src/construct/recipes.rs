@@ -1,0 +1,215 @@
+//! Chooses the constructions that suit a strength, a number of columns and a number of levels.
+
+use fewest_logic::Level;
+use fewest_model::Row;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::field::{Field, orders_from};
+use super::starters::{Scheme, StarterSearch};
+use super::{compose, linear};
+use crate::allowance::Allowance;
+use crate::job::Job;
+use crate::random::Random;
+use crate::search::race;
+use crate::task::Task;
+
+/// The small arrays that were built as parts of larger ones, by strength, columns and levels.
+#[derive(Default)]
+pub struct Catalogue {
+    ingredients: FxHashMap<(usize, usize, usize), Vec<Row>>,
+}
+
+/// One request for arrays whose columns all have `size` levels.
+struct Kitchen<'a, 'b> {
+    catalogue: &'a mut Catalogue,
+    allowance: &'a mut Allowance<'b>,
+    random: &'a mut Random,
+    strength: usize,
+    columns: usize,
+    size: usize,
+    /// Only arrays with fewer rows are of use.
+    limit: usize,
+    arrays: Vec<Vec<Row>>,
+}
+
+/// An array that is known to be as small as any.
+fn optimal(strength: usize, columns: usize, size: usize) -> Option<Vec<Row>> {
+    if columns <= strength + 1 || size == 1 {
+        Some(compose::zero_sum(strength, columns, size))
+    } else if (strength, size) == (2, 2) {
+        Some(compose::binary_pairs(columns))
+    } else if strength <= size && columns <= linear::most_orthogonal_columns(strength, size) {
+        Field::new(size).map(|field| linear::orthogonal(&field, strength, columns))
+    } else {
+        None
+    }
+}
+
+impl Catalogue {
+    /// The best few arrays with fewer than `limit` rows, smallest first.
+    pub(super) fn arrays(&mut self, strength: usize, columns: usize, size: usize, limit: usize, allowance: &mut Allowance, random: &mut Random) -> Vec<Vec<Row>> {
+        if size.saturating_pow(strength as u32) >= limit {
+            return Vec::new();
+        }
+        if let Some(array) = optimal(strength, columns, size) {
+            return vec![array];
+        }
+        let mut kitchen = Kitchen { catalogue: self, allowance, random, strength, columns, size, limit, arrays: Vec::new() };
+        match Field::new(size) {
+            Some(field) => kitchen.hash_family(&field),
+            None => kitchen.pair_levels(),
+        }
+        kitchen.fuse();
+        match strength {
+            2 => kitchen.multiply(),
+            3 => kitchen.double(),
+            _ => {}
+        }
+        kitchen.square();
+        kitchen.turn_starters();
+        let Kitchen { arrays, limit, .. } = kitchen;
+        arrays.into_iter().filter(|array| array.len() < limit).sorted_by_key(Vec::len).take(2).collect()
+    }
+
+    /// The smallest array that the whole engine finds within the allowance.
+    fn ingredient(&mut self, strength: usize, columns: usize, size: usize, allowance: &mut Allowance, random: &mut Random) -> Option<Vec<Row>> {
+        if let Some(known) = self.ingredients.get(&(strength, columns, size)).cloned().or_else(|| optimal(strength, columns, size)) {
+            return Some(known);
+        }
+        let (task, first) = Task::new(Job::uniform(strength, columns, size), &[], random, &|_| !allowance.is_interrupted())?;
+        allowance.spent += task.building_work;
+        let rows = race::shrink(&task, first, self, allowance, random).rows.into_iter().map(|row| row[1..].to_vec()).collect_vec();
+        self.ingredients.insert((strength, columns, size), rows.clone());
+        Some(rows)
+    }
+}
+
+impl Kitchen<'_, '_> {
+    fn serve(&mut self, array: Vec<Row>) {
+        self.allowance.spent += (4 * array.len() * self.columns) as u64;
+        // A slightly larger array may still win, by having more cells open.
+        self.limit = self.limit.min(array.len() + array.len() / 8 + 1);
+        self.arrays.push(array);
+    }
+
+    /// The fewest rows that any array of this strength has.
+    fn least(&self, strength: usize) -> usize {
+        self.size.pow(strength as u32)
+    }
+
+    fn ingredient(&mut self, strength: usize, columns: usize, size: usize, share: f64) -> Option<Vec<Row>> {
+        let mut part = self.allowance.part(share);
+        let rows = self.catalogue.ingredient(strength, columns, size, &mut part, self.random);
+        self.allowance.spent += part.spent;
+        rows
+    }
+
+    fn hash_family(&mut self, field: &Field) {
+        if self.strength < 3 || self.size < 3 {
+            return;
+        }
+        let likely = linear::likely_layers(self.strength, self.columns, self.size);
+        for layers in (2.max(likely - 1)..likely + 2).rev() {
+            if linear::family_rows(self.strength, self.size, layers) < self.limit {
+                let granted = self.allowance.left() / 3;
+                let mut budget = granted;
+                let family = linear::family(field, self.strength, self.columns, layers, &mut budget, self.random, &|| !self.allowance.is_interrupted());
+                self.allowance.spent += granted - budget;
+                let Some(family) = family else { break };
+                self.serve(family);
+            }
+        }
+    }
+
+    fn pair_levels(&mut self) {
+        let low_sizes = (2..=self.size.isqrt()).filter(|&low| self.size.is_multiple_of(low));
+        let part = |size| optimal(self.strength, self.columns, size);
+        if let Some(array) = low_sizes.into_iter().find_map(|low| Some(compose::pair_levels(&part(self.size / low)?, &part(low)?, low))) {
+            self.serve(array);
+        }
+    }
+
+    /// From the next larger field, and from the first whose orthogonal array is wide enough.
+    fn fuse(&mut self) {
+        let next = orders_from(self.size).next().filter(|&order| order > self.size);
+        let wide = orders_from(self.size + 1).find(|&order| linear::most_orthogonal_columns(self.strength, order) >= self.columns);
+        for order in next.into_iter().chain(wide).dedup() {
+            let mut part = self.allowance.part(0.3);
+            let arrays = self.catalogue.arrays(self.strength, self.columns, order, self.limit + order, &mut part, self.random);
+            self.allowance.spent += part.spent;
+            if let Some(array) = arrays.into_iter().next() {
+                self.serve(compose::fuse(array, self.strength, order, self.size));
+            }
+        }
+    }
+
+    fn multiply(&mut self) {
+        let widths = if Field::new(self.size).is_some() { vec![self.size] } else { vec![3, self.columns.isqrt()] };
+        for width in widths.into_iter().dedup() {
+            if width > 2 && width < self.columns && 2 * self.least(2) - self.size < self.limit
+                && let Some(first) = self.ingredient(2, self.columns.div_ceil(width), self.size, 0.2)
+                && let Some(second) = self.ingredient(2, width, self.size, 0.2)
+            {
+                self.serve(compose::product(&first, second, self.columns, self.size));
+            }
+        }
+    }
+
+    fn double(&mut self) {
+        let half = self.columns.div_ceil(2);
+        if 2 * self.least(3) - self.least(2) < self.limit
+            && let Some(pairs) = self.ingredient(2, half, self.size, 0.1)
+            && self.least(3) + (self.size - 1) * pairs.len() < self.limit
+            && let Some(triples) = self.ingredient(3, half, self.size, 0.3)
+        {
+            self.serve(compose::double(&triples, &pairs, self.columns, self.size));
+        }
+    }
+
+    fn square(&mut self) {
+        let copies = compose::copies_to_square(self.strength, self.size);
+        let field = orders_from(((self.columns - 1).isqrt() + 1).max(copies - 1)).next().and_then(Field::new);
+        if let Some(field) = field
+            && self.strength > 2
+            && 4 * field.order < self.columns
+            && copies * self.least(self.strength) < self.limit
+            && let Some(base) = self.ingredient(self.strength, field.order, self.size, 0.3)
+        {
+            self.serve(compose::square(base, &linear::orthogonal(&field, 2, copies)[..self.columns], self.size));
+        }
+    }
+
+    /// Tries every promising scheme briefly, then ever fewer of them for ever longer.
+    fn turn_starters(&mut self) {
+        let limit = self.arrays.iter().map(Vec::len).fold(self.limit, usize::min);
+        let mut schemes = Scheme::all(self.strength, self.columns, self.size, limit).collect_vec();
+        schemes.retain(|scheme| scheme.setup_work() < self.allowance.left() / 200);
+        let mut searches = Vec::new();
+        for scheme in schemes {
+            let rest = if scheme.resting() == 0 { Some(Vec::new()) } else { self.ingredient(self.strength, self.columns, scheme.resting(), 0.02) };
+            if let Some(rest) = rest.filter(|rest| scheme.rows() + rest.len() < limit) && !self.allowance.is_spent() {
+                let search = StarterSearch::new(scheme, self.random);
+                self.allowance.spent += search.work;
+                searches.push((scheme.rows() + rest.len(), search, rest));
+            }
+        }
+        while !searches.is_empty() && !self.allowance.is_spent() {
+            let steps = (self.allowance.steps / (12 * searches.len() as u64)).clamp(1000, 20_000_000);
+            let mut smallest = usize::MAX;
+            for (rows, search, rest) in &mut searches {
+                let before = search.work;
+                if *rows < smallest && !self.allowance.is_spent() && search.anneal(steps, self.random) {
+                    let lifted = rest.iter().map(|row| row.iter().map(|level| level + search.scheme.turning as Level).collect());
+                    self.serve(search.rows(self.columns).into_iter().chain(lifted).collect());
+                    smallest = *rows;
+                }
+                self.allowance.spent += search.work - before;
+            }
+            searches.retain(|(rows, ..)| *rows < smallest);
+            searches.sort_by_key(|(rows, search, _)| (search.fewest_missing, *rows));
+            if std::env::var("VVV").is_ok() { eprintln!("{} {:?}", smallest, searches.iter().map(|(r, s, _)| (*r, s.fewest_missing)).collect_vec()); }
+            searches.truncate(searches.len().div_ceil(2).max(3));
+        }
+    }
+}

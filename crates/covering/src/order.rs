@@ -1,0 +1,113 @@
+//! t-way coverage for ordering, computed from the rows instead of stored as a matrix.
+
+use fewest_model::{Coverage, Row};
+use multiversion::multiversion;
+
+use crate::bits;
+use crate::shape::{Cell, Holders};
+use crate::task::Task;
+
+/// Keeping every gain exact takes time that grows with the square of the rows. Once it has taken this many steps more
+/// than building the array did, the remaining rows are ranked by their gains at that point.
+const SPARE_STEPS: u64 = 400_000_000;
+
+/// What each row of one array would add.
+struct Gains<'a> {
+    task: &'a Task,
+    rows: &'a [Row],
+    literal_sets: Vec<Vec<u64>>,
+    /// Of the rows not yet taken.
+    holders: Holders,
+    /// Like the task's table.
+    missing: Vec<u64>,
+    /// The stems that still miss something, with how much.
+    stems: Vec<(usize, u64)>,
+    gains: Vec<u64>,
+    work: u64,
+}
+
+impl<'a> Gains<'a> {
+    fn new(task: &'a Task, rows: &'a [Row]) -> Gains<'a> {
+        let (shape, owed) = (task.job.shape(), &task.owed);
+        let literal_sets: Vec<_> = rows.iter().map(|row| shape.literal_set(row)).collect();
+        // A valid row holds one combination on each set, so all rows start equal.
+        let sets = rows.first().map_or(0, |row| {
+            let lines = owed.stems.iter().map(|stem| &owed.bits[stem.line(shape.rank(owed.columns(stem), row))]);
+            lines.map(|line| bits::count_shared(line, &literal_sets[0])).sum()
+        });
+        Gains {
+            task,
+            rows,
+            literal_sets,
+            holders: Holders::new(shape, rows),
+            missing: owed.bits.clone(),
+            stems: owed.stems.iter().map(|stem| bits::count(&owed.bits[stem.span.clone()])).enumerate().collect(),
+            gains: vec![sets; rows.len()],
+            work: 0,
+        }
+    }
+}
+
+/// Only the rows that agree with the taken one on a stem can lose any of that stem's combinations.
+#[multiversion(targets("x86_64+popcnt"))]
+fn take(state: &mut Gains, row: usize) {
+    let (shape, owed, levels) = (state.task.job.shape(), &state.task.owed, &state.rows[row]);
+    crate::shape::cells_of(levels).for_each(|cell| state.holders.toggle(shape.literal(cell), row));
+    let (mut new, mut cells, mut agreeing) = (Vec::new(), Vec::new(), Vec::new());
+    for (stem, left) in &mut state.stems {
+        let (stem, columns) = (&owed.stems[*stem], owed.columns(&owed.stems[*stem]));
+        let line = &mut state.missing[stem.line(shape.rank(columns, levels))];
+        let count = bits::count_shared(line, &state.literal_sets[row]);
+        state.work += (4 + columns.len() + line.len()) as u64;
+        if count == 0 {
+            continue;
+        }
+        *left -= count;
+        new.clear();
+        new.extend(line.iter().zip(&state.literal_sets[row]).map(|(missing, held)| missing & held));
+        line.iter_mut().zip(&new).for_each(|(missing, new)| *missing &= !new);
+        cells.clear();
+        cells.extend(columns.iter().map(|&column| Cell::new(column, levels[column])));
+        state.holders.of_all(shape, &cells, &mut agreeing);
+        for (index, &word) in agreeing.iter().enumerate() {
+            for other in bits::in_word(index, word) {
+                state.gains[other] -= bits::count_shared(&new, &state.literal_sets[other]);
+                state.work += 2 + new.len() as u64 / 2;
+            }
+        }
+        state.work += (20 + agreeing.len() * (2 + cells.len()) / 4) as u64;
+    }
+    state.stems.retain(|&(_, left)| left > 0);
+}
+
+/// The rows of all arrays as one suite.
+pub struct SuiteCoverage<'a> {
+    arrays: Vec<Gains<'a>>,
+    /// For each test: its array, and its row there.
+    tests: &'a [(usize, usize)],
+}
+
+impl<'a> SuiteCoverage<'a> {
+    pub fn new(arrays: impl Iterator<Item = (&'a Task, &'a [Row])>, tests: &'a [(usize, usize)]) -> SuiteCoverage<'a> {
+        SuiteCoverage { arrays: arrays.map(|(task, rows)| Gains::new(task, rows)).collect(), tests }
+    }
+}
+
+impl Coverage for SuiteCoverage<'_> {
+    fn tests(&self) -> usize {
+        self.tests.len()
+    }
+
+    fn gain(&self, test: usize) -> u64 {
+        let (array, row) = self.tests[test];
+        self.arrays[array].gains[row]
+    }
+
+    fn take(&mut self, test: usize) {
+        let (array, row) = self.tests[test];
+        let gains = &mut self.arrays[array];
+        if gains.work < SPARE_STEPS + gains.task.building_work {
+            take(gains, row);
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Puts values into a valid row and changes as little else as it takes to keep the row valid.
+//!
+//! Only constraints on changed cells can break, so the work follows the size of the change, not of the model. A broken
+//! constraint with one way out is mended at once; the others wait, and are then mended cheapest way first, with a
+//! little backtracking.
+
+use fewest_logic::Level;
+
+use super::Rules;
+use crate::shape::Cell;
+
+const MOST_DEAD_ENDS: u32 = 12;
+const MOST_DEPTH: u32 = 400;
+
+/// How an attempt to mend ended. Unless it succeeded, the row is as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Mended,
+    /// No valid row has the wanted and the fixed cells.
+    Impossible,
+    /// Nothing was proved.
+    GaveUp,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Broken {
+    Clause(u32),
+    Formula(usize),
+}
+
+/// Scratch space for mending, and the record of the last change.
+#[derive(Clone, Debug)]
+pub struct Mender<'a> {
+    rules: &'a Rules,
+    /// By column: already decided in this attempt.
+    is_settled: Vec<bool>,
+    /// The settled columns, with the levels that they had.
+    trail: Vec<Cell>,
+    waiting: Vec<Broken>,
+    ways: Vec<(u64, Cell)>,
+    dead_ends: u32,
+    /// Steps taken, for the caller to collect.
+    pub work: u64,
+}
+
+impl<'a> Mender<'a> {
+    pub fn new(rules: &'a Rules) -> Mender<'a> {
+        let is_settled = vec![false; rules.shape.columns()];
+        Mender { rules, is_settled, trail: Vec::new(), waiting: Vec::new(), ways: Vec::new(), dead_ends: 0, work: 0 }
+    }
+
+    /// Sets the `wanted` cells, which must not contradict a fixed one, and mends the row.
+    ///
+    /// `price` says what it costs to set a cell, and is `None` for every cell of a column that is fixed.
+    pub fn mend(&mut self, row: &mut [Level], wanted: &[Cell], price: &impl Fn(Cell) -> Option<u64>) -> Outcome {
+        self.trail.clear();
+        self.waiting.clear();
+        self.dead_ends = 0;
+        wanted.iter().for_each(|&cell| self.settle(row, cell));
+        let outcome = self.explore(row, 0, 0, 0, price);
+        if outcome != Outcome::Mended {
+            self.retreat(row, 0);
+        }
+        self.trail.iter().for_each(|old| self.is_settled[old.column()] = false);
+        self.trail.retain(|old| !old.is_in(row));
+        outcome
+    }
+
+    /// The cells that the last mending replaced.
+    pub fn replaced(&self) -> &[Cell] {
+        &self.trail
+    }
+
+    /// Takes the last mending back.
+    pub fn undo(&self, row: &mut [Level]) {
+        self.trail.iter().for_each(|old| row[old.column()] = old.level);
+    }
+
+    fn settle(&mut self, row: &mut [Level], cell: Cell) {
+        self.is_settled[cell.column()] = true;
+        self.trail.push(Cell::new(cell.column(), std::mem::replace(&mut row[cell.column()], cell.level)));
+    }
+
+    fn retreat(&mut self, row: &mut [Level], length: usize) {
+        for old in self.trail.drain(length..).rev() {
+            self.is_settled[old.column()] = false;
+            row[old.column()] = old.level;
+        }
+    }
+
+    /// Mends what the trail from `checked` on broke, and the waiting constraints from `mended` on.
+    fn explore(
+        &mut self,
+        row: &mut [Level],
+        checked: usize,
+        mut mended: usize,
+        depth: u32,
+        price: &impl Fn(Cell) -> Option<u64>,
+    ) -> Outcome {
+        if !self.propagate(row, checked, price) {
+            return Outcome::Impossible;
+        }
+        while mended < self.waiting.len() && self.is_whole(row, self.waiting[mended]) {
+            mended += 1;
+        }
+        let Some(&broken) = self.waiting.get(mended) else { return Outcome::Mended };
+
+        let (trail, waiting, first_way) = (self.trail.len(), self.waiting.len(), self.ways.len());
+        self.list_ways(row, broken, price);
+        let mut outcome = Outcome::Impossible;
+        for way in first_way..self.ways.len() {
+            if self.dead_ends > MOST_DEAD_ENDS || depth > MOST_DEPTH {
+                outcome = Outcome::GaveUp;
+                break;
+            }
+            self.settle(row, self.ways[way].1);
+            outcome = self.explore(row, trail, mended + 1, depth + 1, price);
+            if outcome != Outcome::Impossible {
+                break;
+            }
+            self.dead_ends += 1;
+            self.retreat(row, trail);
+            self.waiting.truncate(waiting);
+        }
+        self.ways.truncate(first_way);
+        outcome
+    }
+
+    /// Follows the forced changes. False if a clause is left with no way out.
+    fn propagate(&mut self, row: &mut [Level], mut checked: usize, price: &impl Fn(Cell) -> Option<u64>) -> bool {
+        let rules = self.rules;
+        while let Some(&old) = self.trail.get(checked) {
+            checked += 1;
+            if old.is_in(row) {
+                continue;
+            }
+            let column = old.column();
+            let threats = &rules.threats[rules.shape.literal(Cell::new(column, row[column]))];
+            self.work += 10 + 2 * threats.len() as u64;
+            for threat in threats {
+                if rules.satisfies(row, threat.other) || self.is_whole(row, Broken::Clause(threat.clause)) {
+                    continue;
+                }
+                self.work += 15;
+                let first_ways = {
+                    let mut ways = self.ways_out(threat.clause, price);
+                    (ways.next(), ways.next())
+                };
+                match first_ways {
+                    (None, _) => return false,
+                    (Some((_, only)), None) => self.settle(row, only),
+                    _ => self.waiting.push(Broken::Clause(threat.clause)),
+                }
+            }
+            self.waiting.extend(rules.formulas_on[column].iter().map(|&formula| Broken::Formula(formula)));
+        }
+        true
+    }
+
+    #[inline]
+    fn is_whole(&mut self, row: &[Level], constraint: Broken) -> bool {
+        let rules = self.rules;
+        match constraint {
+            Broken::Clause(clause) => {
+                self.work += 6;
+                rules.clause(clause).iter().any(|&term| rules.satisfies(row, term))
+            }
+            Broken::Formula(formula) => {
+                let formula = &rules.formulas[formula];
+                self.work += 30 * formula.columns.len() as u64;
+                rules.conditions[formula.condition].holds(&rules.domains, row)
+            }
+        }
+    }
+
+    /// The cells that would satisfy a clause and may still be set.
+    fn ways_out(&self, clause: u32, price: &impl Fn(Cell) -> Option<u64>) -> impl Iterator<Item = (u64, Cell)> {
+        let rules = self.rules;
+        rules.clause(clause).iter().filter(|term| !self.is_settled[term.column as usize]).flat_map(move |&term| {
+            let column = term.column as usize;
+            let levels = rules.levels(column).filter(move |&level| rules.accepts(term, level));
+            levels.map_while(move |level| price(Cell::new(column, level)).map(|cost| (cost, Cell::new(column, level))))
+        })
+    }
+
+    /// Appends to `ways` the changes of which one is needed to mend a constraint, best first.
+    fn list_ways(&mut self, row: &mut [Level], constraint: Broken, price: &impl Fn(Cell) -> Option<u64>) {
+        let mut ways = std::mem::take(&mut self.ways);
+        let first = ways.len();
+        match constraint {
+            Broken::Clause(clause) => ways.extend(self.ways_out(clause, price)),
+            Broken::Formula(formula) => {
+                for &column in &self.rules.formulas[formula].columns {
+                    let old = row[column];
+                    for level in self.rules.levels(column).filter(|&level| level != old) {
+                        let cell = Cell::new(column, level);
+                        let Some(cost) = price(cell).filter(|_| !self.is_settled[column]) else { break };
+                        row[column] = level;
+                        // A change that is not enough by itself comes after all that are.
+                        ways.push((cost | u64::from(!self.is_whole(row, constraint)) << 63, cell));
+                    }
+                    row[column] = old;
+                }
+            }
+        }
+        ways[first..].sort_unstable();
+        self.work += 20 + 10 * (ways.len() - first) as u64;
+        self.ways = ways;
+    }
+}

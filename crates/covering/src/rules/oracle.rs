@@ -1,0 +1,124 @@
+//! Exact answers about what valid rows can hold: by mending where that settles it, else from the solver.
+
+use fewest_logic::{Level, Solver};
+use fewest_model::Row;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{Mender, Outcome, Rules};
+use crate::bits;
+use crate::shape::{Cell, cells_of};
+
+/// Answers questions about rules that have at least one valid row.
+pub struct Oracle<'a> {
+    rules: &'a Rules,
+    pub mender: Mender<'a>,
+    /// By component, each built when first needed.
+    solvers: FxHashMap<usize, Solver>,
+    /// Some valid row.
+    witness: Row,
+    /// Whether parts of combinations are possible; a part recurs in many combinations.
+    known: FxHashMap<Vec<Cell>, bool>,
+}
+
+impl<'a> Oracle<'a> {
+    /// `None` if no row is valid.
+    pub fn new(rules: &'a Rules) -> Option<Oracle<'a>> {
+        let mut oracle = Oracle::with_witness(rules, vec![0; rules.shape.columns()]);
+        let mut row = oracle.witness.clone();
+        for (condition, &home) in rules.conditions.iter().zip(&rules.homes) {
+            if !condition.holds(&rules.domains, &row) && !oracle.solve(rules.component(home), &[], &mut row) {
+                return None;
+            }
+        }
+        oracle.witness = row;
+        Some(oracle)
+    }
+
+    pub fn with_witness(rules: &'a Rules, witness: Row) -> Oracle<'a> {
+        Oracle { rules, mender: Mender::new(rules), solvers: FxHashMap::default(), witness, known: FxHashMap::default() }
+    }
+
+    pub fn witness(&self) -> &Row {
+        &self.witness
+    }
+
+    fn solve(&mut self, component: usize, fixed: &[(usize, Level)], row: &mut [Level]) -> bool {
+        let rules = self.rules;
+        self.mender.work += 5000 + 20 * row.len() as u64;
+        let solver = self.solvers.entry(component).or_insert_with(|| {
+            let own = rules.conditions.iter().zip(&rules.homes).filter(|(_, home)| rules.component(**home) == component);
+            Solver::new(&rules.domains, own.map(|(condition, _)| condition))
+        });
+        solver.complete(fixed, row)
+    }
+
+    /// Puts `wanted` into a valid row if that can be done without changing its fixed columns, and keeps the row valid.
+    pub fn admit(&mut self, row: &mut [Level], wanted: &[Cell], is_fixed: impl Fn(usize) -> bool) -> bool {
+        let outcome = self.mender.mend(row, wanted, &|cell| (!is_fixed(cell.column())).then_some(0));
+        if outcome != Outcome::GaveUp {
+            return outcome == Outcome::Mended;
+        }
+        let rules = self.rules;
+        let mut changed = row.to_vec();
+        for component in wanted.iter().map(|cell| rules.component(cell.column())).sorted().dedup() {
+            let fixed = cells_of(row).filter(|cell| is_fixed(cell.column())).chain(wanted.iter().copied());
+            let own = fixed.filter(|cell| rules.component(cell.column()) == component);
+            if !self.solve(component, &own.map(|cell| (cell.column(), cell.level)).collect_vec(), &mut changed) {
+                return false;
+            }
+        }
+        row.copy_from_slice(&changed);
+        true
+    }
+
+    /// Whether some valid row holds `cells`.
+    fn try_cells(&mut self, cells: &[Cell]) -> bool {
+        let mut row = std::mem::take(&mut self.witness);
+        let is_possible = self.admit(&mut row, cells, |_| false);
+        self.witness = row;
+        is_possible
+    }
+
+    fn recall(&mut self, cells: &[Cell]) -> bool {
+        self.known.get(cells).copied().unwrap_or_else(|| {
+            let is_possible = self.try_cells(cells);
+            self.known.insert(cells.to_vec(), is_possible);
+            is_possible
+        })
+    }
+
+    /// Whether some valid row holds `cells`, each of which is possible by itself, on distinct columns.
+    pub fn is_possible(&mut self, cells: &[Cell]) -> bool {
+        let rules = self.rules;
+        let are_linked = |left: &Cell, right: &Cell| rules.component(left.column()) == rules.component(right.column());
+        let mut has_link = false;
+        for (left, right) in cells.iter().tuple_combinations().filter(|(left, right)| are_linked(left, right)) {
+            has_link = true;
+            if cells.len() > 2 && !self.recall(&[*left.min(right), *left.max(right)]) {
+                return false;
+            }
+        }
+        !has_link || self.try_cells(cells)
+    }
+
+    /// For each column, the levels that some valid row has.
+    pub fn possible_levels(&mut self) -> Vec<Vec<Level>> {
+        let shape = &self.rules.shape;
+        let mut seen = shape.literal_set(&self.witness);
+        for literal in 0..shape.literals() {
+            let cell = shape.cell(literal);
+            if bits::has(&seen, literal) {
+                continue;
+            }
+            if !self.rules.threatens(cell) || self.try_cells(&[cell]) {
+                bits::insert(&mut seen, literal);
+                for old in self.mender.replaced() {
+                    bits::insert(&mut seen, shape.literal(Cell::new(old.column(), self.witness[old.column()])));
+                }
+            }
+        }
+        let possible = |column| shape.literals_of(column).filter(|&literal| bits::has(&seen, literal));
+        (0..shape.columns()).map(|column| possible(column).map(|literal| shape.cell(literal).level).collect()).collect()
+    }
+}

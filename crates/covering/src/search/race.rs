@@ -1,0 +1,153 @@
+//! Shares a budget between several descents, so that the result does not depend on the number of threads.
+//!
+//! The *leader* has the smallest array. Beside it runs a *challenger*: first each algebraic start in turn, and later,
+//! when the leader stalls, a fresh start or a fork of the leader. They run in rounds of equal work, and meet only
+//! between rounds.
+
+use std::cmp::Reverse;
+
+use fewest_model::Row;
+use rand::SeedableRng;
+
+use super::descent::Descent;
+use crate::allowance::Allowance;
+use crate::bounds::{self, Exclusions};
+use crate::construct::{Catalogue, Start};
+use crate::knob::k;
+use crate::random::Random;
+use crate::task::Task;
+
+const SHORTEST_ROUND: u64 = 20_000;
+const LONGEST_ROUND: u64 = 20_000_000;
+/// A shorter round is over before a thread has started.
+const SHORTEST_THREADED_ROUND: u64 = 500_000;
+
+/// A complete array, and a size below which there is none.
+pub struct Solution {
+    pub rows: Vec<Row>,
+    pub lower_bound: usize,
+}
+
+struct Race<'a, 'b> {
+    task: &'a Task,
+    allowance: &'a mut Allowance<'b>,
+    random: &'a mut Random,
+    /// The leader comes first.
+    lanes: Vec<Descent<'a>>,
+    /// The plain start, then the algebraic ones.
+    starts: Vec<Start>,
+    restarts: usize,
+    lower_bound: usize,
+}
+
+/// Looks for a smaller array than `first`.
+pub fn shrink(task: &Task, first: Vec<Row>, catalogue: &mut Catalogue, allowance: &mut Allowance, random: &mut Random) -> Solution {
+    let lower_bound = bounds::by_counting(task, &first);
+    if first.len() <= lower_bound {
+        return Solution { rows: first, lower_bound };
+    }
+    let starts = vec![Start::plain(task.kept_cells(&first))];
+    let lanes = vec![Descent::new(task, first, Random::from_rng(random))];
+    let mut race = Race { task, allowance, random, lanes, starts, restarts: 0, lower_bound };
+
+    // Many models reach their bound at once, and need no algebra.
+    while !race.is_over() && race.allowance.share() < 0.02 && 8 * task.building_work < race.allowance.steps {
+        race.run_round();
+    }
+    if race.lanes[0].best.len() > lower_bound && task.pins.is_empty() {
+        race.enter_constructions(catalogue);
+    }
+    let mut exclusions = Exclusions::default();
+    while !race.is_over() {
+        race.choose_challengers();
+        race.run_round();
+        if race.is_leader_stalled() && exclusions.work < race.allowance.spent / 12 {
+            let before = exclusions.work;
+            race.lower_bound = race.lower_bound.max(exclusions.search(task, &race.lanes[0].best, race.allowance.spent / 10, race.random));
+            race.allowance.spent += exclusions.work - before;
+        }
+    }
+    Solution { rows: race.lanes.swap_remove(0).best, lower_bound: race.lower_bound }
+}
+
+impl Race<'_, '_> {
+    fn is_over(&self) -> bool {
+        self.lanes[0].best.len() <= self.lower_bound || self.lanes[0].is_stuck || self.allowance.is_spent()
+    }
+
+    fn is_leader_stalled(&self) -> bool {
+        4 * self.lanes[0].idle_work() > self.lanes[0].found_at
+    }
+
+    fn enter_constructions(&mut self, catalogue: &mut Catalogue) {
+        let mut part = self.allowance.part(k('A', 35) as f64 / 100.0);
+        let starts = catalogue.starts(&self.task.job, self.lanes[0].best.len(), &mut part, self.random);
+        self.allowance.spent += part.spent;
+        for (index, start) in starts.into_iter().enumerate() {
+            // The most promising start is worth its price under any budget.
+            if index == 0 || self.task.building_work < self.allowance.left() / 4 && !self.is_over() {
+                self.starts.push(start);
+                self.enter(self.starts.len() - 1);
+            }
+        }
+    }
+
+    fn enter(&mut self, start: usize) {
+        let cells = self.starts[start].cells(&self.task.job, self.random);
+        if let Some((rows, work)) = self.task.complete(&cells, self.random, &|| !self.allowance.is_interrupted()) {
+            self.allowance.spent += work;
+            if std::env::var("VV").is_ok() { eprintln!("  k={} start {start}: {} -> {} (leader {}) at {:.2}", self.task.job.shape().columns(), cells.len(), rows.len(), self.lanes[0].best.len(), self.allowance.share()); }
+            self.lanes.push(Descent::new(self.task, rows, Random::from_rng(self.random)));
+            self.lanes.sort_by_key(|lane| lane.best.len());
+        }
+    }
+
+    /// How many lanes run at once. Only a search against the clock may depend on the threads.
+    fn width(&self) -> usize {
+        if self.allowance.is_timed() { self.allowance.threads.max(2) } else { 2 }
+    }
+
+    /// Retires the challengers that will not catch up, and brings new ones if the leader could use help.
+    fn choose_challengers(&mut self) {
+        let (leader, trial) = (self.lanes[0].best.len(), self.allowance.steps / k('B', 40) as u64);
+        let mut index = 0;
+        self.lanes.retain(|lane| {
+            index += 1;
+            let behind = lane.best.len() - leader;
+            let has_stalled = lane.idle_work() > 2 * lane.found_at + trial / 8;
+            let is_far_behind = lane.work() > trial && behind > 1 + leader / 100;
+            let keep = index == 1 || !(lane.is_stuck || has_stalled || is_far_behind);
+            if !keep && std::env::var("VV").is_ok() { eprintln!("  retire {} (leader {leader}) found {} work {}", lane.best.len(), lane.found_at / 1000000, lane.work() / 1000000); }
+            keep
+        });
+        let has_idle_threads = self.allowance.is_timed() && self.allowance.threads > self.lanes.len();
+        if self.lanes.len() < self.width() && (self.is_leader_stalled() || has_idle_threads) {
+            if k('C', 8) as u64 * (self.lanes[0].found_at + self.task.building_work) < self.allowance.left() {
+                self.restarts += 1;
+                self.enter(self.restarts % self.starts.len());
+            } else if self.allowance.is_timed() == has_idle_threads {
+                self.lanes.push(self.lanes[0].fork(Random::from_rng(self.random)));
+            }
+        }
+    }
+
+    fn run_round(&mut self) {
+        let width = self.width().min(self.lanes.len());
+        let steps = (self.allowance.spent / 8).min(self.allowance.left() / self.width() as u64).clamp(SHORTEST_ROUND, LONGEST_ROUND);
+        let (fewest, memory) = (self.lower_bound, self.allowance.memory);
+        self.lanes[1..].sort_by_key(Descent::work);
+        let (leader, challengers) = self.lanes[..width].split_at_mut(1);
+        let advance = |lane: &mut Descent| lane.advance(steps, fewest, memory);
+        self.allowance.spent += if self.allowance.threads > 1 && steps >= SHORTEST_THREADED_ROUND {
+            std::thread::scope(|scope| {
+                let threads: Vec<_> = challengers.iter_mut().map(|lane| scope.spawn(move || advance(lane))).collect();
+                let join = |thread: std::thread::ScopedJoinHandle<u64>| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                advance(&mut leader[0]) + threads.into_iter().map(join).sum::<u64>()
+            })
+        } else {
+            leader.iter_mut().chain(challengers).map(advance).sum()
+        };
+        self.lanes.sort_by_key(|lane| (lane.best.len(), Reverse(lane.work())));
+        self.allowance.report(self.lanes[0].best.len());
+    }
+}
