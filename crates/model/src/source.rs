@@ -29,7 +29,8 @@ pub struct Source {
 impl Source {
     /// Text that messages will call `name`.
     pub fn new(name: impl Into<String>, text: &str) -> Source {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.trim_start_matches('\u{feff}');
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
         Source { name: name.into(), text, line_starts: OnceLock::new(), is_worksheet: false }
     }
 
@@ -79,7 +80,7 @@ impl Source {
     }
 
     /// Where `part`, a slice of this text, stands.
-    pub(crate) fn span_of(&self, part: &str) -> Span {
+    pub fn span_of(&self, part: &str) -> Span {
         span_within(&self.text, part)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fewest_logic::{Expr, Level};
+use fewest_logic::{Expr, Level, Value};
 use itertools::Itertools;
 
 use super::Model;
@@ -77,15 +77,14 @@ fn naming(comment: &str) -> Option<(usize, &str)> {
 fn clauses(draft: &mut Draft, lines: &[&str]) -> Result<(), Diagnostics> {
     let variables = draft.space.parameters.len();
     let mut literals = Vec::new();
+    let mut seen = HashSet::new();
     let mut clause = 0..0;
     for word in lines.iter().flat_map(|line| line.split_ascii_whitespace()) {
         let span = draft.source.span_of(word);
         clause = if literals.is_empty() { span } else { clause.start..span.end };
-        match word.parse::<isize>() {
-            Ok(0) => draft.constrain(Expr::Or(literals.split_off(0)), clause.clone()),
-            Ok(literal) if literal.unsigned_abs() <= variables => {
-                literals.push(Expr::Among(literal.unsigned_abs() - 1, vec![Level::from(literal > 0)]));
-            }
+        match word.parse::<i32>() {
+            Ok(0) => draft.constrain(condition(&mut literals, &mut seen), clause.clone()),
+            Ok(literal) if literal.unsigned_abs() as usize <= variables => literals.push(literal),
             Ok(_) => draft.note(Err(draft.error(word, format!("the file announces only {variables} variables"))))?,
             Err(_) => {
                 draft.note(Err(draft.error(word, "expected the number of a variable, or 0 to end the clause")))?
@@ -94,7 +93,21 @@ fn clauses(draft: &mut Draft, lines: &[&str]) -> Result<(), Diagnostics> {
     }
     if !literals.is_empty() {
         draft.warn(|draft| draft.source.error(clause.clone(), "the last clause does not end in 0"));
-        draft.constrain(Expr::Or(literals), clause);
+        draft.constrain(condition(&mut literals, &mut seen), clause);
     }
     draft.checkpoint()
+}
+
+/// Takes the literals out, as a clause.
+///
+/// Converters repeat literals and whole clauses freely, which can make up most of a file. A repeated clause
+/// becomes `true` rather than vanish, so that constraints keep their numbers.
+fn condition(literals: &mut Vec<i32>, seen: &mut HashSet<Vec<i32>>) -> Expr {
+    literals.sort_unstable();
+    literals.dedup();
+    let test = |&literal: &i32| Expr::Among(literal.unsigned_abs() as usize - 1, vec![Level::from(literal > 0)]);
+    let is_new = !seen.contains(literals) && seen.insert(literals.clone());
+    let condition = if is_new { Expr::Or(literals.iter().map(test).collect()) } else { Expr::Const(Value::Bool(true)) };
+    literals.clear();
+    condition
 }

@@ -93,7 +93,7 @@ impl<'s> Draft<'s> {
 
     /// The form in which names are compared.
     pub fn folded(&self, name: &str) -> String {
-        if self.ignores_case { name.to_uppercase() } else { name.to_owned() }
+        folded(name, self.ignores_case)
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
@@ -215,6 +215,10 @@ impl<'s> Draft<'s> {
         self.conditionals.lower(&mut self.space)?;
         Ok(Model { space: self.space, warnings: self.warnings })
     }
+}
+
+pub(super) fn folded(name: &str, ignores_case: bool) -> String {
+    if ignores_case { name.to_uppercase() } else { name.to_owned() }
 }
 
 /// The refusal of a constraint that nests deeper than [`MOST_DEPTH`].

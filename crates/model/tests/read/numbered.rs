@@ -34,6 +34,12 @@ fn dimacs_clauses_may_span_lines() {
 }
 
 #[test]
+fn repeats_in_dimacs_change_neither_meaning_nor_numbering() {
+    let space = space("p cnf 2 3\n1 2 1 0\n2 1 0\n-1 0");
+    assert_eq!((allowed(&space).as_str(), space.constraints[2].origin.line), ("0 1", 4));
+}
+
+#[test]
 fn dimacs_names_come_from_comments_where_they_are_unique() {
     let space = space("c 1 KILL bool\nc 2 same\nc 3 same\nc 4$ x5\nc 6 two words\np cnf 6 0");
     let names: Vec<_> = space.parameters.iter().map(|parameter| parameter.name.as_str()).collect();

@@ -7,7 +7,7 @@ use fewest_logic::Value;
 use itertools::Itertools;
 
 use super::Model;
-use super::draft::{Draft, Step};
+use super::draft::{Draft, Step, folded};
 use super::values::{faithful_number, retype};
 use crate::{Choice, Diagnostic, Diagnostics, Parameter, Source, Space};
 
@@ -130,8 +130,13 @@ impl<'s> PictDeclarations<'s> {
 }
 
 impl PictOptions {
+    /// The form in which names and values are compared.
+    pub fn folded(&self, name: &str) -> String {
+        folded(name, !self.is_case_sensitive)
+    }
+
     /// Reads `~name | alias (weight)`, as a value of the type text.
-    pub(super) fn choice(&self, written: &str) -> Choice {
+    fn choice(&self, written: &str) -> Choice {
         let weighted = written
             .strip_suffix(')')
             .and_then(|rest| rest.rsplit_once('('))
