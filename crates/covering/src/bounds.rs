@@ -44,10 +44,13 @@ fn by_theorems(task: &Task) -> usize {
     let bounds = task.job.blocks.iter().filter(|block| block.quotas.is_empty()).filter_map(|block| {
         let free = block.parameters.iter().filter(|&&column| !task.job.rules.is_constrained(column));
         let sizes = free.map(|&column| task.job.shape().size(column)).filter(|&size| size > 1).collect_vec();
-        let (fixed, paired) = sizes.split_at_checked(block.strength.checked_sub(2)?).filter(|(_, paired)| paired.len() >= 2)?;
+        let (fixed, paired) =
+            sizes.split_at_checked(block.strength.checked_sub(2)?).filter(|(_, paired)| paired.len() >= 2)?;
         // An orthogonal array of order n has at most n + 1 columns, and of order 6 only three (Tarry, 1900).
-        let beyond_orthogonal = paired.iter().enumerate().filter(|&(before, &size)| before > size || size == 6 && before > 2);
-        let pairs = beyond_orthogonal.map(|(_, size)| size * size + 1).fold(fewest_binary_rows(paired.len()), usize::max);
+        let beyond_orthogonal =
+            paired.iter().enumerate().filter(|&(before, &size)| before > size || size == 6 && before > 2);
+        let pairs =
+            beyond_orthogonal.map(|(_, size)| size * size + 1).fold(fewest_binary_rows(paired.len()), usize::max);
         Some(fixed.iter().product::<usize>() * pairs)
     });
     bounds.max().unwrap_or(0)
@@ -73,7 +76,13 @@ impl Exclusions {
             return 0;
         }
         let candidates = self.lone_combinations(task, rows, random);
-        let mut graph = Graph { shape: task.job.shape(), oracle: task.job.oracle(), candidates, friends: FxHashMap::default(), work: self.work };
+        let mut graph = Graph {
+            shape: task.job.shape(),
+            oracle: task.job.oracle(),
+            candidates,
+            friends: FxHashMap::default(),
+            work: self.work,
+        };
         let most = graph.most_exclusive(rows.len(), until, random);
         self.work = graph.work.max(until);
         most
@@ -136,7 +145,11 @@ impl Graph<'_> {
     fn most_exclusive(&mut self, enough: usize, until: u64, random: &mut Random) -> usize {
         let count = self.candidates.len();
         // Combinations of large columns exclude the most.
-        let sizes = self.candidates.iter().map(|cells| cells.iter().map(|cell| self.shape.size(cell.column())).product::<usize>()).collect_vec();
+        let sizes = self
+            .candidates
+            .iter()
+            .map(|cells| cells.iter().map(|cell| self.shape.size(cell.column())).product::<usize>())
+            .collect_vec();
         let (mut chosen, mut chosen_friends, mut most) = (Vec::new(), vec![0_u32; count], 0);
         let mut left_at = vec![0; count];
         for turn in 10.. {
@@ -146,12 +159,15 @@ impl Graph<'_> {
             let first = below(count, random);
             let open = (first..count).chain(0..first).filter(|&candidate| left_at[candidate] < turn - 7);
             let favour = |candidate: usize| if turn < 10 + enough { sizes[candidate] } else { 0 };
-            let next = open.min_by_key(|&candidate| (chosen_friends[candidate].min(2), std::cmp::Reverse(favour(candidate)))).unwrap_or(first);
+            let next = open
+                .min_by_key(|&candidate| (chosen_friends[candidate].min(2), std::cmp::Reverse(favour(candidate))))
+                .unwrap_or(first);
             if left_at[next] == usize::MAX {
                 break;
             }
             let friends = self.friends(next).to_vec();
-            for gone in chosen.extract_if(.., |&mut other| friends.binary_search(&(other as u32)).is_ok()).collect_vec() {
+            for gone in chosen.extract_if(.., |&mut other| friends.binary_search(&(other as u32)).is_ok()).collect_vec()
+            {
                 self.friends(gone).iter().for_each(|&friend| chosen_friends[friend as usize] -= 1);
                 left_at[gone] = turn;
             }

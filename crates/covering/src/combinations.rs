@@ -54,7 +54,8 @@ impl Combinations {
         let arity = blocks.iter().map(|block| block.strength).fold(2, usize::max);
         let mut all = Combinations { stems: Vec::new(), columns: Vec::new(), bits: Vec::new(), arity };
         all.bits.reserve_exact(Size::of(shape, blocks).words as usize);
-        let literal_sets = blocks.iter().map(|block| literals_of(shape, block.parameters.iter().copied())).collect_vec();
+        let literal_sets =
+            blocks.iter().map(|block| literals_of(shape, block.parameters.iter().copied())).collect_vec();
         for last in 0..shape.columns() {
             for (index, block) in blocks.iter().enumerate() {
                 let Ok(place) = block.parameters.binary_search(&last) else { continue };
@@ -187,9 +188,21 @@ impl Combinations {
 
 /// Takes each row's literals, which are `width` words apart, out of the line with that row's rank. Entry i of a line's
 /// word has the combinations that at most i rows held so far.
-fn strike_rows<const TIMES: usize>(lines: &mut [[u64; TIMES]], words: usize, ranks: &[u32], literal_sets: &[u64], width: usize) {
+fn strike_rows<const TIMES: usize>(
+    lines: &mut [[u64; TIMES]],
+    words: usize,
+    ranks: &[u32],
+    literal_sets: &[u64],
+    width: usize,
+) {
     #[inline(always)]
-    fn strike<const TIMES: usize>(lines: &mut [[u64; TIMES]], words: usize, ranks: &[u32], literal_sets: &[u64], width: usize) {
+    fn strike<const TIMES: usize>(
+        lines: &mut [[u64; TIMES]],
+        words: usize,
+        ranks: &[u32],
+        literal_sets: &[u64],
+        width: usize,
+    ) {
         for (&rank, literals) in ranks.iter().zip(literal_sets.chunks_exact(width)) {
             let line = &mut lines[rank as usize * words..][..words];
             for (rare, held) in line.iter_mut().zip(&literals[..words]) {
@@ -210,7 +223,10 @@ fn strike_rows<const TIMES: usize>(lines: &mut [[u64; TIMES]], words: usize, ran
 
 fn literals_of(shape: &Shape, columns: impl IntoIterator<Item = usize>) -> Vec<u64> {
     let mut set = vec![0; bits::words_for(shape.literals())];
-    columns.into_iter().flat_map(|column| shape.literals_of(column)).for_each(|literal| bits::insert(&mut set, literal));
+    columns
+        .into_iter()
+        .flat_map(|column| shape.literals_of(column))
+        .for_each(|literal| bits::insert(&mut set, literal));
     set
 }
 

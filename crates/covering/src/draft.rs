@@ -80,7 +80,8 @@ impl<'a> Draft<'a> {
 
     /// The words of row numbers in which some row has an open cell among the first `columns`.
     pub fn words_with_open_cells(&self, columns: usize) -> Vec<usize> {
-        let has_open = |word: &usize| self.index[*word][self.shape.literals()..][..columns].iter().any(|&open| open != 0);
+        let has_open =
+            |word: &usize| self.index[*word][self.shape.literals()..][..columns].iter().any(|&open| open != 0);
         (0..self.index.len()).filter(has_open).collect()
     }
 

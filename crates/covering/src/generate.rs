@@ -37,7 +37,8 @@ pub fn generate(space: &Space, options: &Options, watcher: &dyn Watcher) -> Resu
         return Err(GenerateError::Contradiction);
     }
     let memory = capacity::admit(space, &jobs, options)?;
-    let holds = |test: &PartialRow, seed: &PartialRow| test.iter().zip(seed).all(|(own, seed)| seed.is_none() || own == seed);
+    let holds =
+        |test: &PartialRow, seed: &PartialRow| test.iter().zip(seed).all(|(own, seed)| seed.is_none() || own == seed);
     let seeds = space.seeds.iter().filter(|seed| !options.keep.iter().any(|test| holds(test, seed)));
     let wanted = options.keep.iter().chain(seeds).collect_vec();
     if let Some(most_rows) = options.most_rows.filter(|&most_rows| most_rows < wanted.len()) {
@@ -72,7 +73,12 @@ pub fn generate(space: &Space, options: &Options, watcher: &dyn Watcher) -> Resu
 }
 
 /// A first complete array for each job, and the places of the `wanted` tests.
-fn build(jobs: Vec<Job>, wanted: &[&PartialRow], random: &mut Random, watcher: &dyn Watcher) -> Option<(Vec<Part>, Vec<Place>)> {
+fn build(
+    jobs: Vec<Job>,
+    wanted: &[&PartialRow],
+    random: &mut Random,
+    watcher: &dyn Watcher,
+) -> Option<(Vec<Part>, Vec<Place>)> {
     let (count, mut kept_cells, mut kept) = (jobs.len(), vec![Vec::new(); jobs.len()], Vec::new());
     for (job, cells) in keep::fit(&jobs, wanted) {
         kept.push((job, kept_cells[job].len()));
@@ -110,7 +116,14 @@ fn default_steps(parts: &[Part], strength: usize) -> u64 {
 }
 
 /// Makes each part's array smaller, and of the kind that was asked for.
-fn search(space: &Space, parts: &mut [Part], options: &Options, allowance: &mut Allowance, random: &mut Random, watcher: &dyn Watcher) -> Option<()> {
+fn search(
+    space: &Space,
+    parts: &mut [Part],
+    options: &Options,
+    allowance: &mut Allowance,
+    random: &mut Random,
+    watcher: &dyn Watcher,
+) -> Option<()> {
     let mut catalogue = Catalogue::default();
     let mut unsearched: u64 = parts.iter().map(|part| part.required).sum();
     let mut rows: usize = parts.iter().map(|part| part.rows.len()).sum();
@@ -123,7 +136,8 @@ fn search(space: &Space, parts: &mut [Part], options: &Options, allowance: &mut 
         if options.method == Method::Locating {
             let covering = race::shrink(task, first, &mut catalogue, &mut own.part(0.05), random);
             part.lower_bound = covering.lower_bound;
-            part.rows = locating::locate(task, covering.rows, part.lower_bound, &mut own, random, &|| !watcher.wants_stop())?;
+            part.rows =
+                locating::locate(task, covering.rows, part.lower_bound, &mut own, random, &|| !watcher.wants_stop())?;
         } else {
             let solution = race::shrink(task, first, &mut catalogue, &mut own, random);
             part.lower_bound = solution.lower_bound;
@@ -137,7 +151,10 @@ fn search(space: &Space, parts: &mut [Part], options: &Options, allowance: &mut 
 
 /// All tests: the kept ones, then the others, best first.
 fn best_first(parts: &[Part], kept: &[Place]) -> Vec<Place> {
-    let added = parts.iter().enumerate().flat_map(|(index, part)| (part.task.pins.len()..part.rows.len()).map(move |row| (index, row)));
+    let added = parts
+        .iter()
+        .enumerate()
+        .flat_map(|(index, part)| (part.task.pins.len()..part.rows.len()).map(move |row| (index, row)));
     let tests = kept.iter().copied().chain(added).collect_vec();
     let mut coverage = SuiteCoverage::new(parts.iter().map(|part| (&part.task, &part.rows[..])), &tests);
     fewest_rank::best_first(&mut coverage, kept.len()).into_iter().map(|test| tests[test]).collect()

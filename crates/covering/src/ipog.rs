@@ -83,7 +83,10 @@ impl<'a> Missing<'a> {
         Some(Missing {
             shape,
             owed,
-            stems: indexes.zip(stems).map(|(index, stem)| (index, bits::count(&owed.bits[stem.span.clone()]))).collect(),
+            stems: indexes
+                .zip(stems)
+                .map(|(index, stem)| (index, bits::count(&owed.bits[stem.span.clone()])))
+                .collect(),
             offset: span.start,
             work: 2 * span.len() as u64,
             bits: owed.bits[span].to_vec(),
@@ -91,7 +94,13 @@ impl<'a> Missing<'a> {
         })
     }
 
-    fn extend_rows(&mut self, draft: &mut Draft, column: usize, random: &mut Random, go_on: &dyn Fn() -> bool) -> Option<()> {
+    fn extend_rows(
+        &mut self,
+        draft: &mut Draft,
+        column: usize,
+        random: &mut Random,
+        go_on: &dyn Fn() -> bool,
+    ) -> Option<()> {
         let size = self.shape.size(column);
         let (mut uses, mut gains) = (vec![0_u64; size], vec![0_u64; size]);
         let (decided, open): (Vec<usize>, Vec<usize>) =
@@ -210,7 +219,13 @@ fn count_gains(lines: &[(usize, usize, usize)], missing: &[u64], literals: &[u64
 
 /// Takes what a row holds with `level` out of `missing`, and drops the stems that then miss nothing.
 #[multiversion(targets("x86_64+popcnt"))]
-fn strike(lines: &[(usize, usize, usize)], missing: &mut [u64], stems: &mut Vec<(usize, u64)>, literals: &[u64], level: usize) {
+fn strike(
+    lines: &[(usize, usize, usize)],
+    missing: &mut [u64],
+    stems: &mut Vec<(usize, u64)>,
+    literals: &[u64],
+    level: usize,
+) {
     let mut has_finished_stem = false;
     for &(entry, start, words) in lines {
         let line = &mut missing[start + level * words..][..words];

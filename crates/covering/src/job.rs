@@ -37,7 +37,11 @@ impl Job {
     pub fn all(space: &Space, strength: usize) -> Vec<Job> {
         let blocks = space.blocks(strength);
         let negatives = space.parameters.iter().enumerate().flat_map(|(index, parameter)| {
-            parameter.choices.iter().positions(|choice| choice.is_negative).map(move |level| Some((index, level as Level)))
+            parameter
+                .choices
+                .iter()
+                .positions(|choice| choice.is_negative)
+                .map(move |level| Some((index, level as Level)))
         });
         std::iter::once(None).chain(negatives).filter_map(|negative| Job::new(space, &blocks, negative)).collect()
     }
@@ -72,13 +76,19 @@ impl Job {
         columns.sort_by_key(|column| (space.parameters[column.parameter].is_result, Reverse(column.levels.len())));
 
         let places = places_of(&columns);
-        let renumbered = |parameters: &[usize]| parameters.iter().map(|&parameter| places[parameter]).sorted().collect();
+        let renumbered =
+            |parameters: &[usize]| parameters.iter().map(|&parameter| places[parameter]).sorted().collect();
         let blocks = blocks.iter().map(|block| Block {
             parameters: renumbered(&block.parameters),
             strength: block.strength,
-            quotas: block.quotas.iter().map(|quota| Quota { parameters: renumbered(&quota.parameters), ..*quota }).collect(),
+            quotas: block
+                .quotas
+                .iter()
+                .map(|quota| Quota { parameters: renumbered(&quota.parameters), ..*quota })
+                .collect(),
         });
-        let mut job = Job { rules: rules_on(space, &columns), blocks: blocks.collect(), witness: vec![0], columns, negative };
+        let mut job =
+            Job { rules: rules_on(space, &columns), blocks: blocks.collect(), witness: vec![0], columns, negative };
         job.witness.extend(job.cells(&witness.into_iter().map(Some).collect()).iter().map(|cell| cell.level));
         Some(job)
     }
@@ -88,7 +98,11 @@ impl Job {
         let domains = std::iter::once(1).chain(std::iter::repeat_n(size, columns)).map(|size| vec![Value::Null; size]);
         Job {
             rules: Rules::new(domains.collect(), Vec::new()),
-            blocks: vec![Block { parameters: (1..=columns).collect(), strength: strength.min(columns), quotas: Vec::new() }],
+            blocks: vec![Block {
+                parameters: (1..=columns).collect(),
+                strength: strength.min(columns),
+                quotas: Vec::new(),
+            }],
             witness: vec![0; columns + 1],
             columns: Vec::new(),
             negative: None,
@@ -126,7 +140,11 @@ impl Job {
 fn around(block: &Block, parameter: usize) -> Option<Block> {
     block.parameters.binary_search(&parameter).ok()?;
     if block.strength == 1 {
-        return block.contains(&[parameter]).then(|| Block { parameters: vec![parameter], strength: 1, quotas: Vec::new() });
+        return block.contains(&[parameter]).then(|| Block {
+            parameters: vec![parameter],
+            strength: 1,
+            quotas: Vec::new(),
+        });
     }
     let mut quotas = block.quotas.clone();
     for quota in quotas.iter_mut().filter(|quota| quota.parameters.contains(&parameter)) {
@@ -163,7 +181,8 @@ fn restated(expr: &Expr, columns: &[Column], places: &[usize]) -> Expr {
         Expr::Var(parameter) => Expr::Var(places[*parameter]),
         Expr::Among(parameter, levels) => {
             let used = &columns[places[*parameter] - 1].levels;
-            let kept = levels.iter().filter_map(|level| used.binary_search(level).ok()).map(|at| at as Level).collect_vec();
+            let kept =
+                levels.iter().filter_map(|level| used.binary_search(level).ok()).map(|at| at as Level).collect_vec();
             if kept.is_empty() || kept.len() == used.len() {
                 Expr::Const(Value::Bool(!kept.is_empty()))
             } else {

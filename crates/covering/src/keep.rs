@@ -19,8 +19,15 @@ pub fn fit(jobs: &[Job], tests: &[&PartialRow]) -> Vec<(usize, Vec<Cell>)> {
         let own = jobs.iter().position(is_own).unwrap_or(0);
         let (mut best, given) = ((own, most_cells(&jobs[own], &mut oracles[own], test)), test.iter().flatten().count());
         // An open cell may also take a negative value, if only that makes the test valid.
-        for (index, job) in jobs.iter().enumerate().filter(|(_, job)| job.negative.is_some_and(|(parameter, _)| test[parameter].is_none())) {
-            if best.1.len() < given && let cells = most_cells(job, &mut oracles[index], test) && cells.len() == given {
+        for (index, job) in jobs
+            .iter()
+            .enumerate()
+            .filter(|(_, job)| job.negative.is_some_and(|(parameter, _)| test[parameter].is_none()))
+        {
+            if best.1.len() < given
+                && let cells = most_cells(job, &mut oracles[index], test)
+                && cells.len() == given
+            {
                 best = (index, cells);
             }
         }

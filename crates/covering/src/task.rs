@@ -25,7 +25,12 @@ impl Task {
     /// Builds a first array, starting with rows that hold the `kept` cells, which must be possible.
     ///
     /// `go_on` hears the share that is done, and ends the work by returning false.
-    pub fn new(job: Job, kept: &[Vec<Cell>], random: &mut Random, go_on: &dyn Fn(f64) -> bool) -> Option<(Task, Vec<Row>)> {
+    pub fn new(
+        job: Job,
+        kept: &[Vec<Cell>],
+        random: &mut Random,
+        go_on: &dyn Fn(f64) -> bool,
+    ) -> Option<(Task, Vec<Row>)> {
         let mut owed = Combinations::new(job.shape(), &job.blocks);
         let mut draft = Draft::new(&job);
         for cells in kept {
@@ -43,7 +48,12 @@ impl Task {
     /// Builds another array, around as many cells of `start` as the constraints allow, and says how many steps it took.
     ///
     /// The first rows of `start` must be the kept ones.
-    pub fn complete(&self, start: &[Vec<Cell>], random: &mut Random, go_on: &dyn Fn() -> bool) -> Option<(Vec<Row>, u64)> {
+    pub fn complete(
+        &self,
+        start: &[Vec<Cell>],
+        random: &mut Random,
+        go_on: &dyn Fn() -> bool,
+    ) -> Option<(Vec<Row>, u64)> {
         let mut draft = Draft::new(&self.job);
         for cells in start {
             let row = draft.push();
@@ -57,7 +67,8 @@ impl Task {
 
     /// The fixed cells of each kept row of an array.
     pub fn kept_cells(&self, rows: &[Row]) -> Vec<Vec<Cell>> {
-        let pinned = |(row, pins): (&Row, &Vec<bool>)| crate::shape::cells_of(row).filter(|cell| pins[cell.column()]).collect();
+        let pinned =
+            |(row, pins): (&Row, &Vec<bool>)| crate::shape::cells_of(row).filter(|cell| pins[cell.column()]).collect();
         rows.iter().zip(&self.pins).map(pinned).collect()
     }
 

@@ -19,7 +19,8 @@ pub fn zero_sum(strength: usize, columns: usize, size: usize) -> Vec<Row> {
 
 /// The fewest rows that hold all pairs of so many binary columns (Kleitman and Spencer; Katona, 1973).
 pub fn fewest_binary_rows(columns: usize) -> usize {
-    let most_columns = |rows: usize| (0..rows.div_ceil(2)).fold(1, |ways, taken| ways * (rows - 1 - taken) / (taken + 1));
+    let most_columns =
+        |rows: usize| (0..rows.div_ceil(2)).fold(1, |ways, taken| ways * (rows - 1 - taken) / (taken + 1));
     (4..).find(|&rows| most_columns(rows) >= columns).unwrap_or(usize::MAX)
 }
 
@@ -37,11 +38,15 @@ pub fn binary_pairs(columns: usize) -> Vec<Row> {
 ///
 /// Constant row i has level i.
 pub fn make_constant_rows(rows: &mut [Row], size: usize) -> usize {
-    let is_disjoint = |left: &Row, right: &Row| left.iter().zip(right).all(|(left, right)| left != right || *left == OPEN);
+    let is_disjoint =
+        |left: &Row, right: &Row| left.iter().zip(right).all(|(left, right)| left != right || *left == OPEN);
     let from = |first: usize| {
         let mut chosen = vec![first];
         for row in 0..rows.len() {
-            if chosen.len() < size && !chosen.contains(&row) && chosen.iter().all(|&other| is_disjoint(&rows[row], &rows[other])) {
+            if chosen.len() < size
+                && !chosen.contains(&row)
+                && chosen.iter().all(|&other| is_disjoint(&rows[row], &rows[other]))
+            {
                 chosen.push(row);
             }
         }
@@ -58,7 +63,8 @@ pub fn make_constant_rows(rows: &mut [Row], size: usize) -> usize {
         let mut unused = (0..size as Level).filter(|name| !names.contains(name)).collect_vec();
         names.iter_mut().filter(|name| **name == OPEN).for_each(|name| *name = unused.pop().unwrap_or(OPEN));
         for (index, row) in rows.iter_mut().enumerate() {
-            row[column] = if index < count { index as Level } else { *names.get(usize::from(row[column])).unwrap_or(&OPEN) };
+            row[column] =
+                if index < count { index as Level } else { *names.get(usize::from(row[column])).unwrap_or(&OPEN) };
         }
     }
     count
@@ -103,12 +109,14 @@ pub fn copies_to_square(strength: usize, size: usize) -> usize {
 /// two of them agree in at most one copy; so some copy keeps apart all columns that a combination needs apart.
 pub fn square(mut base: Vec<Row>, maps: &[Row], size: usize) -> Vec<Row> {
     let constant = make_constant_rows(&mut base, size);
-    let copies = (0..maps[0].len()).flat_map(|copy| base[if copy == 0 { 0 } else { constant }..].iter().map(move |row| (copy, row)));
+    let copies = (0..maps[0].len())
+        .flat_map(|copy| base[if copy == 0 { 0 } else { constant }..].iter().map(move |row| (copy, row)));
     copies.map(|(copy, row)| maps.iter().map(|map| row[usize::from(map[copy])]).collect()).collect()
 }
 
 /// An array whose levels are pairs of the two arrays' levels (MacNeish, 1922).
 pub fn pair_levels(high: &[Row], low: &[Row], low_size: usize) -> Vec<Row> {
-    let paired = |(&high, &low): (&Level, &Level)| if high.max(low) == OPEN { OPEN } else { high * low_size as Level + low };
+    let paired =
+        |(&high, &low): (&Level, &Level)| if high.max(low) == OPEN { OPEN } else { high * low_size as Level + low };
     iproduct!(high, low).map(|(high, low)| high.iter().zip(low).map(paired).collect()).collect()
 }

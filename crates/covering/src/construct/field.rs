@@ -29,11 +29,14 @@ impl Field {
     pub fn new(order: usize) -> Option<Field> {
         let prime = characteristic(order).filter(|_| order <= LARGEST)?;
         let places = || (0..order.ilog(prime)).map(|place| prime.pow(place));
-        let add = |left: usize, right: usize| places().map(|place| (left / place + right / place) % prime * place).sum::<usize>();
+        let add = |left: usize, right: usize| {
+            places().map(|place| (left / place + right / place) % prime * place).sum::<usize>()
+        };
         // Tries each polynomial as the value of x to the degree, until the powers of x reach every element but zero.
         let top = order / prime;
         let powers = (1..order).find_map(|overflow| {
-            let times_x = |&element: &usize| Some((0..element / top).fold(element % top * prime, |sum, _| add(sum, overflow)));
+            let times_x =
+                |&element: &usize| Some((0..element / top).fold(element % top * prime, |sum, _| add(sum, overflow)));
             let powers: Vec<usize> = std::iter::successors(Some(1), times_x).take(order).collect();
             (powers[1..].iter().position(|&power| power == 1) == Some(order - 2)).then_some(powers)
         })?;
@@ -89,7 +92,8 @@ impl Field {
             for row in (0..width - 1).filter(|&row| row != rank) {
                 let factor = self.negatives[usize::from(matrix[row * width + column])];
                 for at in column..width {
-                    matrix[row * width + at] = self.add(matrix[row * width + at], self.multiply(factor, matrix[rank * width + at]));
+                    matrix[row * width + at] =
+                        self.add(matrix[row * width + at], self.multiply(factor, matrix[rank * width + at]));
                 }
             }
             rank += 1;

@@ -25,7 +25,8 @@ pub fn most_orthogonal_columns(strength: usize, order: usize) -> usize {
 ///
 /// Up to `order` columns, it has every constant row.
 pub fn orthogonal(field: &Field, strength: usize, columns: usize) -> Vec<Row> {
-    let powers = |point| std::iter::successors(Some(1), |&power| Some(field.multiply(power, point))).take(strength).collect();
+    let powers =
+        |point| std::iter::successors(Some(1), |&power| Some(field.multiply(power, point))).take(strength).collect();
     let coefficient = |place: usize| (0..strength).map(|at| Level::from(at + place == strength)).collect();
     let layer = (0..field.order as Level).map(powers).chain([1, 2].map(coefficient)).take(columns).collect();
     rows_of(field, strength, &[layer])
@@ -60,7 +61,15 @@ pub fn likely_layers(strength: usize, columns: usize, order: usize) -> usize {
 }
 
 /// Searches for a covering perfect hash family, taking the steps it spends off `budget`.
-pub fn family(field: &Field, strength: usize, columns: usize, layers: usize, budget: &mut u64, random: &mut Random, go_on: &dyn Fn() -> bool) -> Option<Vec<Row>> {
+pub fn family(
+    field: &Field,
+    strength: usize,
+    columns: usize,
+    layers: usize,
+    budget: &mut u64,
+    random: &mut Random,
+    go_on: &dyn Fn() -> bool,
+) -> Option<Vec<Row>> {
     let mut search = FamilySearch { field, strength, layers: vec![Vec::new(); layers], bad: Vec::new(), work: 0 };
     // Column by column, so that repairs are made while the sets are still few.
     for column in 0..columns {

@@ -64,7 +64,9 @@ impl Catalogue {
     /// Starts that might lead to fewer than `limit` rows, the most promising first.
     pub fn starts(&mut self, job: &Job, limit: usize, allowance: &mut Allowance, random: &mut Random) -> Vec<Start> {
         let plain_blocks = job.blocks.iter().filter(|block| block.quotas.is_empty());
-        let Some(block) = plain_blocks.max_by_key(|block| (block.strength, block.parameters.len())) else { return Vec::new() };
+        let Some(block) = plain_blocks.max_by_key(|block| (block.strength, block.parameters.len())) else {
+            return Vec::new();
+        };
         let (shape, strength) = (job.shape(), block.strength);
         let columns = block.parameters.iter().copied().filter(|&column| shape.size(column) > 1).collect_vec();
         let sizes = columns.iter().map(|&column| shape.size(column)).collect_vec();
@@ -76,15 +78,23 @@ impl Catalogue {
         let mut cores = Vec::new();
         for size in [sizes[strength - 1], sizes[0]].into_iter().dedup() {
             let is_class_end = |&width: &usize| sizes.get(width).is_none_or(|&next| next < sizes[width - 1]);
-            let ends = (strength + 1..=sizes.len()).filter(is_class_end).filter(|&width| 5 * sizes[width - 1] >= 4 * size);
-            let orthogonal = field::orders_from(size).next().map(|order| linear::most_orthogonal_columns(strength, order));
-            let orthogonal = orthogonal.filter(|&width| width < sizes.len() && 5 * sizes[width] < 4 * size || width > sizes.len());
-            cores.extend(ends.chain(orthogonal.map(|width| width.clamp(strength + 1, sizes.len()))).unique().map(|width| (width, size)));
+            let ends =
+                (strength + 1..=sizes.len()).filter(is_class_end).filter(|&width| 5 * sizes[width - 1] >= 4 * size);
+            let orthogonal =
+                field::orders_from(size).next().map(|order| linear::most_orthogonal_columns(strength, order));
+            let orthogonal =
+                orthogonal.filter(|&width| width < sizes.len() && 5 * sizes[width] < 4 * size || width > sizes.len());
+            cores.extend(
+                ends.chain(orthogonal.map(|width| width.clamp(strength + 1, sizes.len())))
+                    .unique()
+                    .map(|width| (width, size)),
+            );
         }
         // The search that follows gains a few percent on a start, mostly by using its open cells.
         let limit = limit + limit / 8;
         // An array that is far larger than algebra would make it owes its size to the constraints.
-        let is_tangled = columns.iter().all(|&column| job.rules.is_constrained(column)) && job.rules.conditions.len() > columns.len();
+        let is_tangled = columns.iter().all(|&column| job.rules.is_constrained(column))
+            && job.rules.conditions.len() > columns.len();
         let mut starts = Vec::new();
         for (index, &(width, size)) in cores.iter().enumerate().filter(|_| !is_tangled) {
             let share = if width == sizes.len() { 1.0 } else { 0.4 };

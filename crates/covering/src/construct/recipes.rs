@@ -48,14 +48,23 @@ fn optimal(strength: usize, columns: usize, size: usize) -> Option<Vec<Row>> {
 
 impl Catalogue {
     /// The best few arrays with fewer than `limit` rows, smallest first.
-    pub(super) fn arrays(&mut self, strength: usize, columns: usize, size: usize, limit: usize, allowance: &mut Allowance, random: &mut Random) -> Vec<Vec<Row>> {
+    pub(super) fn arrays(
+        &mut self,
+        strength: usize,
+        columns: usize,
+        size: usize,
+        limit: usize,
+        allowance: &mut Allowance,
+        random: &mut Random,
+    ) -> Vec<Vec<Row>> {
         if size.saturating_pow(strength as u32) >= limit {
             return Vec::new();
         }
         if let Some(array) = optimal(strength, columns, size) {
             return vec![array];
         }
-        let mut kitchen = Kitchen { catalogue: self, allowance, random, strength, columns, size, limit, arrays: Vec::new() };
+        let mut kitchen =
+            Kitchen { catalogue: self, allowance, random, strength, columns, size, limit, arrays: Vec::new() };
         match Field::new(size) {
             Some(field) => kitchen.hash_family(&field),
             None => kitchen.pair_levels(),
@@ -73,13 +82,27 @@ impl Catalogue {
     }
 
     /// The smallest array that the whole engine finds within the allowance.
-    fn ingredient(&mut self, strength: usize, columns: usize, size: usize, allowance: &mut Allowance, random: &mut Random) -> Option<Vec<Row>> {
-        if let Some(known) = self.ingredients.get(&(strength, columns, size)).cloned().or_else(|| optimal(strength, columns, size)) {
+    fn ingredient(
+        &mut self,
+        strength: usize,
+        columns: usize,
+        size: usize,
+        allowance: &mut Allowance,
+        random: &mut Random,
+    ) -> Option<Vec<Row>> {
+        if let Some(known) =
+            self.ingredients.get(&(strength, columns, size)).cloned().or_else(|| optimal(strength, columns, size))
+        {
             return Some(known);
         }
-        let (task, first) = Task::new(Job::uniform(strength, columns, size), &[], random, &|_| !allowance.is_interrupted())?;
+        let (task, first) =
+            Task::new(Job::uniform(strength, columns, size), &[], random, &|_| !allowance.is_interrupted())?;
         allowance.spent += task.building_work;
-        let rows = race::shrink(&task, first, self, allowance, random).rows.into_iter().map(|row| row[1..].to_vec()).collect_vec();
+        let rows = race::shrink(&task, first, self, allowance, random)
+            .rows
+            .into_iter()
+            .map(|row| row[1..].to_vec())
+            .collect_vec();
         self.ingredients.insert((strength, columns, size), rows.clone());
         Some(rows)
     }
@@ -114,7 +137,10 @@ impl Kitchen<'_, '_> {
             if linear::family_rows(self.strength, self.size, layers) < self.limit {
                 let granted = self.allowance.left() / 3;
                 let mut budget = granted;
-                let family = linear::family(field, self.strength, self.columns, layers, &mut budget, self.random, &|| !self.allowance.is_interrupted());
+                let family =
+                    linear::family(field, self.strength, self.columns, layers, &mut budget, self.random, &|| {
+                        !self.allowance.is_interrupted()
+                    });
                 self.allowance.spent += granted - budget;
                 let Some(family) = family else { break };
                 self.serve(family);
@@ -125,7 +151,9 @@ impl Kitchen<'_, '_> {
     fn pair_levels(&mut self) {
         let low_sizes = (2..=self.size.isqrt()).filter(|&low| self.size.is_multiple_of(low));
         let part = |size| optimal(self.strength, self.columns, size);
-        if let Some(array) = low_sizes.into_iter().find_map(|low| Some(compose::pair_levels(&part(self.size / low)?, &part(low)?, low))) {
+        if let Some(array) =
+            low_sizes.into_iter().find_map(|low| Some(compose::pair_levels(&part(self.size / low)?, &part(low)?, low)))
+        {
             self.serve(array);
         }
     }
@@ -133,10 +161,12 @@ impl Kitchen<'_, '_> {
     /// From the next larger field, and from the first whose orthogonal array is wide enough.
     fn fuse(&mut self) {
         let next = orders_from(self.size).next().filter(|&order| order > self.size);
-        let wide = orders_from(self.size + 1).find(|&order| linear::most_orthogonal_columns(self.strength, order) >= self.columns);
+        let wide = orders_from(self.size + 1)
+            .find(|&order| linear::most_orthogonal_columns(self.strength, order) >= self.columns);
         for order in next.into_iter().chain(wide).dedup() {
             let mut part = self.allowance.part(0.3);
-            let arrays = self.catalogue.arrays(self.strength, self.columns, order, self.limit + order, &mut part, self.random);
+            let arrays =
+                self.catalogue.arrays(self.strength, self.columns, order, self.limit + order, &mut part, self.random);
             self.allowance.spent += part.spent;
             if let Some(array) = arrays.into_iter().next() {
                 self.serve(compose::fuse(array, self.strength, order, self.size));
@@ -147,7 +177,9 @@ impl Kitchen<'_, '_> {
     fn multiply(&mut self) {
         let widths = if Field::new(self.size).is_some() { vec![self.size] } else { vec![3, self.columns.isqrt()] };
         for width in widths.into_iter().dedup() {
-            if width > 2 && width < self.columns && 2 * self.least(2) - self.size < self.limit
+            if width > 2
+                && width < self.columns
+                && 2 * self.least(2) - self.size < self.limit
                 && let Some(first) = self.ingredient(2, self.columns.div_ceil(width), self.size, 0.2)
                 && let Some(second) = self.ingredient(2, width, self.size, 0.2)
             {
@@ -187,8 +219,14 @@ impl Kitchen<'_, '_> {
         schemes.retain(|scheme| scheme.setup_work() < self.allowance.left() / 200);
         let mut searches = Vec::new();
         for scheme in schemes {
-            let rest = if scheme.resting() == 0 { Some(Vec::new()) } else { self.ingredient(self.strength, self.columns, scheme.resting(), 0.02) };
-            if let Some(rest) = rest.filter(|rest| scheme.rows() + rest.len() < limit) && !self.allowance.is_spent() {
+            let rest = if scheme.resting() == 0 {
+                Some(Vec::new())
+            } else {
+                self.ingredient(self.strength, self.columns, scheme.resting(), 0.02)
+            };
+            if let Some(rest) = rest.filter(|rest| scheme.rows() + rest.len() < limit)
+                && !self.allowance.is_spent()
+            {
                 let search = StarterSearch::new(scheme, self.random);
                 self.allowance.spent += search.work;
                 searches.push((scheme.rows() + rest.len(), search, rest));
@@ -200,7 +238,8 @@ impl Kitchen<'_, '_> {
             for (rows, search, rest) in &mut searches {
                 let before = search.work;
                 if *rows < smallest && !self.allowance.is_spent() && search.anneal(steps, self.random) {
-                    let lifted = rest.iter().map(|row| row.iter().map(|level| level + search.scheme.turning as Level).collect());
+                    let lifted =
+                        rest.iter().map(|row| row.iter().map(|level| level + search.scheme.turning as Level).collect());
                     self.serve(search.rows(self.columns).into_iter().chain(lifted).collect());
                     smallest = *rows;
                 }
@@ -208,7 +247,9 @@ impl Kitchen<'_, '_> {
             }
             searches.retain(|(rows, ..)| *rows < smallest);
             searches.sort_by_key(|(rows, search, _)| (search.fewest_missing, *rows));
-            if std::env::var("VVV").is_ok() { eprintln!("{} {:?}", smallest, searches.iter().map(|(r, s, _)| (*r, s.fewest_missing)).collect_vec()); }
+            if std::env::var("VVV").is_ok() {
+                eprintln!("{} {:?}", smallest, searches.iter().map(|(r, s, _)| (*r, s.fewest_missing)).collect_vec());
+            }
             searches.truncate(searches.len().div_ceil(2).max(3));
         }
     }

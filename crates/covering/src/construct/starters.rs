@@ -43,7 +43,8 @@ impl Scheme {
             })
             .filter(move |scheme| {
                 let needed = size.pow(strength as u32) - scheme.resting().pow(strength as u32);
-                (needed..limit).contains(&scheme.rows()) && (scheme.ring == scheme.columns || scheme.starters > scheme.size - scheme.turning)
+                (needed..limit).contains(&scheme.rows())
+                    && (scheme.ring == scheme.columns || scheme.starters > scheme.size - scheme.turning)
             })
     }
 
@@ -60,7 +61,8 @@ impl Scheme {
     /// About how many steps it takes to prepare a search.
     pub fn setup_work(&self) -> u64 {
         let sets = (self.columns as u64).saturating_pow(self.strength as u32 - 1);
-        sets.saturating_mul(500 + 15 * self.size.pow(self.strength as u32) as u64 + 100 * self.columns as u64) / (self.strength as u64).pow(2)
+        sets.saturating_mul(500 + 15 * self.size.pow(self.strength as u32) as u64 + 100 * self.columns as u64)
+            / (self.strength as u64).pow(2)
     }
 
     fn column_after(&self, column: usize, turns: usize) -> usize {
@@ -138,7 +140,10 @@ impl StarterSearch {
             self.counts.extend((!is_given).then_some(0));
             while self.orbits[rank(&levels)] == u32::MAX {
                 for turns in 0..scheme.turning {
-                    turned.iter_mut().zip(&levels).for_each(|(turned, &level)| *turned = scheme.level_after(level, turns));
+                    turned
+                        .iter_mut()
+                        .zip(&levels)
+                        .for_each(|(turned, &level)| *turned = scheme.level_after(level, turns));
                     self.orbits[rank(&turned)] = orbit;
                 }
                 shuffle.iter().zip(&turned).for_each(|(&place, &level)| levels[place] = level);
@@ -169,7 +174,8 @@ impl StarterSearch {
     #[inline(always)]
     fn set_with(&mut self, strength: usize, starter: usize, column: usize, level: Level) -> Level {
         let (row, links) = (&mut self.starters[starter], self.links[column].chunks_exact(1 + strength));
-        let (size, counts, orbits, mut missing) = (self.scheme.size, &mut self.counts[..], &self.orbits[..], self.missing);
+        let (size, counts, orbits, mut missing) =
+            (self.scheme.size, &mut self.counts[..], &self.orbits[..], self.missing);
         self.work += 10 + (links.len() * 2 * strength) as u64;
         for link in links.clone() {
             let count = &mut counts[orbits[place(link, row, size)] as usize];
@@ -190,9 +196,12 @@ impl StarterSearch {
     pub fn anneal(&mut self, steps: u64, random: &mut Random) -> bool {
         let (scheme, start) = (self.scheme, self.work);
         while self.missing > 0 && self.work < start + steps {
-            let heat = (k('H', 80) as f64 - (k('H', 80) - k('I', 30)) as f64 * (self.work - start) as f64 / steps as f64) / 100.0;
+            let heat = (k('H', 80) as f64
+                - (k('H', 80) - k('I', 30)) as f64 * (self.work - start) as f64 / steps as f64)
+                / 100.0;
             let mut below = |end: usize| random.random_range(0..end as u32) as usize;
-            let (starter, column, other, before) = (below(scheme.starters), below(scheme.columns), below(2 * scheme.columns), self.missing);
+            let (starter, column, other, before) =
+                (below(scheme.starters), below(scheme.columns), below(2 * scheme.columns), self.missing);
             let is_swap = other < scheme.columns;
             let level = if is_swap { self.starters[starter][other] } else { below(scheme.size) as Level };
             self.work += 15;

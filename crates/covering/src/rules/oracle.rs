@@ -36,7 +36,13 @@ impl<'a> Oracle<'a> {
     }
 
     pub fn with_witness(rules: &'a Rules, witness: Row) -> Oracle<'a> {
-        Oracle { rules, mender: Mender::new(rules), solvers: FxHashMap::default(), witness, known: FxHashMap::default() }
+        Oracle {
+            rules,
+            mender: Mender::new(rules),
+            solvers: FxHashMap::default(),
+            witness,
+            known: FxHashMap::default(),
+        }
     }
 
     pub fn witness(&self) -> &Row {
@@ -47,7 +53,8 @@ impl<'a> Oracle<'a> {
         let rules = self.rules;
         self.mender.work += 5000 + 20 * row.len() as u64;
         let solver = self.solvers.entry(component).or_insert_with(|| {
-            let own = rules.conditions.iter().zip(&rules.homes).filter(|(_, home)| rules.component(**home) == component);
+            let own =
+                rules.conditions.iter().zip(&rules.homes).filter(|(_, home)| rules.component(**home) == component);
             Solver::new(&rules.domains, own.map(|(condition, _)| condition))
         });
         solver.complete(fixed, row)

@@ -80,7 +80,9 @@ impl Gaps {
     /// Returns the gap's weight.
     pub fn close(&mut self, gap: Gap) -> u32 {
         for &literal in &self.literals[gap as usize * self.arity..][..self.arity] {
-            if let Some(gaps) = self.with_literal.get_mut(literal as usize) && let Some(place) = gaps.iter().rposition(|&other| other == gap) {
+            if let Some(gaps) = self.with_literal.get_mut(literal as usize)
+                && let Some(place) = gaps.iter().rposition(|&other| other == gap)
+            {
                 gaps.swap_remove(place);
             }
         }

@@ -98,7 +98,11 @@ impl Links {
             (low, high) = if self.set(middle).first <= slot { (middle, high) } else { (low, middle) };
         }
         let (set, mut cells) = (self.set(low), Vec::new());
-        shape.unrank(&set.columns().filter(|&column| column != FILLER).collect::<Vec<_>>(), slot - set.first, &mut cells);
+        shape.unrank(
+            &set.columns().filter(|&column| column != FILLER).collect::<Vec<_>>(),
+            slot - set.first,
+            &mut cells,
+        );
         cells
     }
 }

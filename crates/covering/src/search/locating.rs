@@ -50,7 +50,9 @@ impl Signatures {
 
     #[inline]
     fn forget(&mut self, slot: usize) {
-        if let Some(old) = self.by_slot[slot].take() && let std::collections::hash_map::Entry::Occupied(mut count) = self.counts.entry(old) {
+        if let Some(old) = self.by_slot[slot].take()
+            && let std::collections::hash_map::Entry::Occupied(mut count) = self.counts.entry(old)
+        {
             if *count.get() > 1 {
                 *count.get_mut() -= 1;
                 self.clashes -= 1;
@@ -65,7 +67,8 @@ impl Signatures {
     }
 
     fn list_suspects(&mut self) {
-        self.suspects = (0..self.by_slot.len()).filter(|&slot| self.is_clashing(slot)).map(|slot| slot as u32).collect();
+        self.suspects =
+            (0..self.by_slot.len()).filter(|&slot| self.is_clashing(slot)).map(|slot| slot as u32).collect();
     }
 }
 
@@ -81,7 +84,14 @@ struct Locator<'a> {
 }
 
 /// Turns a covering array into a small locating one. `None` if that was interrupted before there was one.
-pub fn locate(task: &Task, covering: Vec<Row>, fewest: usize, allowance: &mut Allowance, random: &mut Random, go_on: &dyn Fn() -> bool) -> Option<Vec<Row>> {
+pub fn locate(
+    task: &Task,
+    covering: Vec<Row>,
+    fewest: usize,
+    allowance: &mut Allowance,
+    random: &mut Random,
+    go_on: &dyn Fn() -> bool,
+) -> Option<Vec<Row>> {
     let mut locator = Locator::new(task, random);
     covering.into_iter().for_each(|row| locator.push(row));
     while locator.signatures.clashes > 0 {
@@ -116,8 +126,22 @@ impl<'a> Locator<'a> {
             by_slot.extend((0..shape.product(&columns)).map(|rank| owed.owes(shape, set, rank).then_some(0)));
         }
         let clashes = by_slot.iter().flatten().count();
-        let signatures = Signatures { by_slot, counts: [(0, 1 + clashes as u32)].into_iter().collect(), clashes, suspects: Vec::new() };
-        Locator { task, links, rows: Vec::new(), keys: Vec::new(), signatures, mender: Mender::new(&task.job.rules), random, work: 0 }
+        let signatures = Signatures {
+            by_slot,
+            counts: [(0, 1 + clashes as u32)].into_iter().collect(),
+            clashes,
+            suspects: Vec::new(),
+        };
+        Locator {
+            task,
+            links,
+            rows: Vec::new(),
+            keys: Vec::new(),
+            signatures,
+            mender: Mender::new(&task.job.rules),
+            random,
+            work: 0,
+        }
     }
 
     fn toggle_row(&mut self, row: usize) {
@@ -140,7 +164,11 @@ impl<'a> Locator<'a> {
     fn add_splitting_row(&mut self) {
         let shape = self.task.job.shape();
         self.signatures.list_suspects();
-        let clashing = self.signatures.suspects.iter().filter_map(|&slot| Some((self.signatures.by_slot[slot as usize]?, slot as usize)));
+        let clashing = self
+            .signatures
+            .suspects
+            .iter()
+            .filter_map(|&slot| Some((self.signatures.by_slot[slot as usize]?, slot as usize)));
         let mut draft = Draft::new(&self.task.job);
         let (row, mut is_empty) = (draft.push(), true);
         for ((left_signature, left), (right_signature, right)) in clashing.sorted().tuple_windows() {
@@ -148,14 +176,18 @@ impl<'a> Locator<'a> {
                 continue;
             }
             let (left_cells, right_cells) = (self.links.cells(shape, left), self.links.cells(shape, right));
-            let mut ways = splits(self.task, &left_cells, &right_cells).chain(splits(self.task, &right_cells, &left_cells)).collect_vec();
+            let mut ways = splits(self.task, &left_cells, &right_cells)
+                .chain(splits(self.task, &right_cells, &left_cells))
+                .collect_vec();
             ways.retain(|cells| draft.oracle.is_possible(cells));
             if ways.is_empty() {
                 self.signatures.forget(left);
                 continue;
             }
             let decided = draft.rows[row].clone();
-            ways.retain(|cells| cells.iter().all(|cell| !decided.is_decided[cell.column()] || cell.is_in(&decided.levels)));
+            ways.retain(|cells| {
+                cells.iter().all(|cell| !decided.is_decided[cell.column()] || cell.is_in(&decided.levels))
+            });
             ways.sort_by_key(|cells| cells.iter().filter(|cell| !decided.is_decided[cell.column()]).count());
             is_empty &= !ways.iter().any(|cells| draft.decide(row, cells));
         }
@@ -187,7 +219,9 @@ impl<'a> Locator<'a> {
         self.work += 2 * links.len() as u64 * self.toggle_work();
         for (stride, others) in links {
             let base = others.slot(&self.rows[row]);
-            [old, cell.level].into_iter().for_each(|level| self.signatures.toggle(base + usize::from(level) * stride, self.keys[row]));
+            [old, cell.level]
+                .into_iter()
+                .for_each(|level| self.signatures.toggle(base + usize::from(level) * stride, self.keys[row]));
         }
     }
 
@@ -221,7 +255,10 @@ impl<'a> Locator<'a> {
         self.work += 200 + 2 * self.rows.len() as u64;
         let (task, before, mut levels) = (self.task, self.signatures.clashes, self.rows[row].clone());
         let is_open = wanted.iter().all(|cell| cell.is_in(&levels) || !task.is_pinned(row, cell.column()));
-        if !is_open || self.mender.mend(&mut levels, &wanted, &|cell| (!task.is_pinned(row, cell.column())).then_some(0)) != Outcome::Mended {
+        if !is_open
+            || self.mender.mend(&mut levels, &wanted, &|cell| (!task.is_pinned(row, cell.column())).then_some(0))
+                != Outcome::Mended
+        {
             return;
         }
         let (replaced, suspects) = (self.mender.replaced().to_vec(), self.signatures.suspects.len());

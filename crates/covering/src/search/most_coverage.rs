@@ -49,7 +49,15 @@ fn try_move(task: &Task, tally: &mut Tally, mender: &mut Mender, heat: f64, rand
     let wanted: Vec<Cell> = tally.gaps().cells(shape, tally.gaps().all()[below(before, random)]).collect();
     let cost = |&row: &usize| {
         let lacking = wanted.iter().filter(|cell| !cell.is_in(tally.row(row)));
-        lacking.map(|cell| if task.is_pinned(row, cell.column()) { i64::from(i32::MAX) } else { 1 + tally.losses(row)[cell.column()] }).sum::<i64>()
+        lacking
+            .map(|cell| {
+                if task.is_pinned(row, cell.column()) {
+                    i64::from(i32::MAX)
+                } else {
+                    1 + tally.losses(row)[cell.column()]
+                }
+            })
+            .sum::<i64>()
     };
     let samples = 1 + below(SAMPLED_ROWS, random);
     let row = (0..samples).map(|_| below(tally.len(), random)).min_by_key(cost).unwrap_or(0);
@@ -64,5 +72,6 @@ fn try_move(task: &Task, tally: &mut Tally, mender: &mut Mender, heat: f64, rand
     if after > before && !is_tolerated((after - before) as f64 / heat, random) {
         mender.replaced().iter().for_each(|&old| tally.set(row, old));
     }
-    tally.work += (10 * task.owed.arity * mender.replaced().len()) as u64 * tally.losses(row)[wanted[0].column()] as u64;
+    tally.work +=
+        (10 * task.owed.arity * mender.replaced().len()) as u64 * tally.losses(row)[wanted[0].column()] as u64;
 }

@@ -38,7 +38,9 @@ pub fn apply_weights(space: &Space, task: &Task, mut rows: Vec<Row>, memory: u64
             let claim = |level: usize| weights[level] / (uses[level] + 1.0);
             let by_claim = (0..weights.len()).sorted_by(|&left, &right| claim(right).total_cmp(&claim(left)));
             let mut cells = by_claim.map(|level| Cell::new(column, level as Level));
-            if let Some(cell) = cells.find(|&cell| mender.mend(row, &[cell], &|_| None) == Outcome::Mended) && cell.level != old {
+            if let Some(cell) = cells.find(|&cell| mender.mend(row, &[cell], &|_| None) == Outcome::Mended)
+                && cell.level != old
+            {
                 tally.set(index, cell);
             }
             uses[usize::from(row[column])] += 1.0;

@@ -41,7 +41,13 @@ struct Race<'a, 'b> {
 }
 
 /// Looks for a smaller array than `first`.
-pub fn shrink(task: &Task, first: Vec<Row>, catalogue: &mut Catalogue, allowance: &mut Allowance, random: &mut Random) -> Solution {
+pub fn shrink(
+    task: &Task,
+    first: Vec<Row>,
+    catalogue: &mut Catalogue,
+    allowance: &mut Allowance,
+    random: &mut Random,
+) -> Solution {
     let lower_bound = bounds::by_counting(task, &first);
     if first.len() <= lower_bound {
         return Solution { rows: first, lower_bound };
@@ -63,7 +69,12 @@ pub fn shrink(task: &Task, first: Vec<Row>, catalogue: &mut Catalogue, allowance
         race.run_round();
         if race.is_leader_stalled() && exclusions.work < race.allowance.spent / 12 {
             let before = exclusions.work;
-            race.lower_bound = race.lower_bound.max(exclusions.search(task, &race.lanes[0].best, race.allowance.spent / 10, race.random));
+            race.lower_bound = race.lower_bound.max(exclusions.search(
+                task,
+                &race.lanes[0].best,
+                race.allowance.spent / 10,
+                race.random,
+            ));
             race.allowance.spent += exclusions.work - before;
         }
     }
@@ -96,7 +107,16 @@ impl Race<'_, '_> {
         let cells = self.starts[start].cells(&self.task.job, self.random);
         if let Some((rows, work)) = self.task.complete(&cells, self.random, &|| !self.allowance.is_interrupted()) {
             self.allowance.spent += work;
-            if std::env::var("VV").is_ok() { eprintln!("  k={} start {start}: {} -> {} (leader {}) at {:.2}", self.task.job.shape().columns(), cells.len(), rows.len(), self.lanes[0].best.len(), self.allowance.share()); }
+            if std::env::var("VV").is_ok() {
+                eprintln!(
+                    "  k={} start {start}: {} -> {} (leader {}) at {:.2}",
+                    self.task.job.shape().columns(),
+                    cells.len(),
+                    rows.len(),
+                    self.lanes[0].best.len(),
+                    self.allowance.share()
+                );
+            }
             self.lanes.push(Descent::new(self.task, rows, Random::from_rng(self.random)));
             self.lanes.sort_by_key(|lane| lane.best.len());
         }
@@ -117,7 +137,14 @@ impl Race<'_, '_> {
             let has_stalled = lane.idle_work() > 2 * lane.found_at + trial / 8;
             let is_far_behind = lane.work() > trial && behind > 1 + leader / 100;
             let keep = index == 1 || !(lane.is_stuck || has_stalled || is_far_behind);
-            if !keep && std::env::var("VV").is_ok() { eprintln!("  retire {} (leader {leader}) found {} work {}", lane.best.len(), lane.found_at / 1000000, lane.work() / 1000000); }
+            if !keep && std::env::var("VV").is_ok() {
+                eprintln!(
+                    "  retire {} (leader {leader}) found {} work {}",
+                    lane.best.len(),
+                    lane.found_at / 1000000,
+                    lane.work() / 1000000
+                );
+            }
             keep
         });
         let has_idle_threads = self.allowance.is_timed() && self.allowance.threads > self.lanes.len();
@@ -133,7 +160,9 @@ impl Race<'_, '_> {
 
     fn run_round(&mut self) {
         let width = self.width().min(self.lanes.len());
-        let steps = (self.allowance.spent / 8).min(self.allowance.left() / self.width() as u64).clamp(SHORTEST_ROUND, LONGEST_ROUND);
+        let steps = (self.allowance.spent / 8)
+            .min(self.allowance.left() / self.width() as u64)
+            .clamp(SHORTEST_ROUND, LONGEST_ROUND);
         let (fewest, memory) = (self.lower_bound, self.allowance.memory);
         self.lanes[1..].sort_by_key(Descent::work);
         let (leader, challengers) = self.lanes[..width].split_at_mut(1);
@@ -141,7 +170,9 @@ impl Race<'_, '_> {
         self.allowance.spent += if self.allowance.threads > 1 && steps >= SHORTEST_THREADED_ROUND {
             std::thread::scope(|scope| {
                 let threads: Vec<_> = challengers.iter_mut().map(|lane| scope.spawn(move || advance(lane))).collect();
-                let join = |thread: std::thread::ScopedJoinHandle<u64>| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                let join = |thread: std::thread::ScopedJoinHandle<u64>| {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                };
                 advance(&mut leader[0]) + threads.into_iter().map(join).sum::<u64>()
             })
         } else {

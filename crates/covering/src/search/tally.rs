@@ -72,7 +72,10 @@ impl Books<'_> {
             self.add_loss(left.lone_holder(), own.column(), others, left.weight.into());
         } else if left.count() == 0 && left.weight > 0 {
             self.add_loss(row, own.column(), others, -i64::from(left.weight));
-            self.open_gap(slot, std::iter::once(own).chain(others.columns().map(|column| Cell::new(column, levels[column]))));
+            self.open_gap(
+                slot,
+                std::iter::once(own).chain(others.columns().map(|column| Cell::new(column, levels[column]))),
+            );
         }
     }
 
@@ -175,7 +178,12 @@ impl<'a> Tally<'a> {
         for rank in 0..size {
             let slot = books.slots[entry.first + rank];
             if slot.count() == 1 {
-                books.add_loss(slot.lone_holder(), columns[0], SetEntry { pairs: &entry.pairs[2..], ..entry }, slot.weight.into());
+                books.add_loss(
+                    slot.lone_holder(),
+                    columns[0],
+                    SetEntry { pairs: &entry.pairs[2..], ..entry },
+                    slot.weight.into(),
+                );
             } else if slot.count() == 0 && slot.weight > 0 {
                 cells.clear();
                 shape.unrank(&columns, rank, &mut cells);
@@ -238,7 +246,8 @@ impl<'a> Tally<'a> {
     /// Enters a whole row into every set, or takes it out.
     fn book_row(&mut self, row: usize, levels: &[Level], is_joining: bool) {
         for set in self.links.sets() {
-            let (slot, own, others) = (set.slot(levels), set.pairs[0] as usize, SetEntry { pairs: &set.pairs[2..], ..set });
+            let (slot, own, others) =
+                (set.slot(levels), set.pairs[0] as usize, SetEntry { pairs: &set.pairs[2..], ..set });
             if is_joining {
                 self.books.slots[slot].join(row);
                 self.books.after_joining(slot, row, own, others);
@@ -286,6 +295,8 @@ impl<'a> Tally<'a> {
             }
         }
         let missing = self.books.slots.iter().filter(|slot| slot.count() == 0 && slot.weight > 0).count();
-        losses == self.books.losses && self.books.slots.iter().map(|slot| slot.count()).eq(counts) && missing == self.gaps().all().len()
+        losses == self.books.losses
+            && self.books.slots.iter().map(|slot| slot.count()).eq(counts)
+            && missing == self.gaps().all().len()
     }
 }

@@ -8,9 +8,9 @@ use super::tally::Tally;
 use crate::bits;
 use crate::knob::k;
 use crate::random::{Random, below, is_tolerated};
-use crate::task::Task;
 use crate::rules::{Mender, Outcome, Rules};
 use crate::shape::Cell;
+use crate::task::Task;
 
 /// The age of a cell that the user fixed.
 const PINNED: u64 = u64::MAX;
@@ -49,7 +49,8 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(task: &'a Task, rows: &[Row], random: Random) -> Walk<'a> {
         let (rules, pins) = (&task.job.rules, &task.pins);
-        let mut changed_at: Vec<u64> = pins.iter().flatten().map(|&is_pinned| if is_pinned { PINNED } else { 0 }).collect();
+        let mut changed_at: Vec<u64> =
+            pins.iter().flatten().map(|&is_pinned| if is_pinned { PINNED } else { 0 }).collect();
         changed_at.resize(rows.len() * rules.shape.columns(), 0);
         Walk {
             rules,
@@ -103,7 +104,8 @@ impl<'a> Walk<'a> {
             return;
         };
         // Weighing is cheaper than moving, so a move that loses much more than this gap is worth is seldom made.
-        if score >= 0 || is_tolerated(-score as f64 / (k('Q', 50) as f64 / 100.0 * f64::from(weight)), &mut self.random) {
+        if score >= 0 || is_tolerated(-score as f64 / (k('Q', 50) as f64 / 100.0 * f64::from(weight)), &mut self.random)
+        {
             self.moves += 1;
             for &cell in &self.change {
                 self.tally.set(row, cell);
@@ -126,7 +128,9 @@ impl<'a> Walk<'a> {
         // Mending seldom improves a score, so the rows are tried in the order of their scores before mending.
         let mut is_plain = true;
         for _ in 0..k('R', 4) {
-            let Some(index) = (0..self.candidates.len()).max_by_key(|&index| self.candidates[index].rank()) else { break };
+            let Some(index) = (0..self.candidates.len()).max_by_key(|&index| self.candidates[index].rank()) else {
+                break;
+            };
             self.tally.work += 3 * self.candidates.len() as u64;
             let candidate = self.candidates.swap_remove(index);
             if !candidate.beats(self.best) {
@@ -135,7 +139,10 @@ impl<'a> Walk<'a> {
             self.weigh_mended(candidate.row, fresh);
             is_plain = self.change.len() == 1 && self.best.is_some_and(|best| best.row == candidate.row);
         }
-        if self.best.is_none() || (!is_plain || self.random.random_range(0..1000) < k('X', 0)) && self.best.is_some_and(|best| best.score < k('W', 0)) {
+        if self.best.is_none()
+            || (!is_plain || self.random.random_range(0..1000) < k('X', 0))
+                && self.best.is_some_and(|best| best.score < k('W', 0))
+        {
             for _ in 0..k('Y', 4) {
                 let row = below(self.tally.len(), &mut self.random);
                 self.weigh_mended(row, fresh);
@@ -151,7 +158,8 @@ impl<'a> Walk<'a> {
         let (own, is_threat) = (shape.literal(cell), self.rules.threatens(cell));
         let lacking = |gap: Gap, word: usize| {
             // The filler stands in for the cell itself: all rows hold it.
-            let others = tally.gaps().literals(gap)[..arity].iter().map(|&other| if other as usize == own { 0 } else { other });
+            let others =
+                tally.gaps().literals(gap)[..arity].iter().map(|&other| if other as usize == own { 0 } else { other });
             others.fold(!0, |rows, other| rows & tally.holders.word(other as usize, word))
         };
         let (sharing, mut work) = (tally.gaps().with_literal(own), 40);
@@ -172,7 +180,12 @@ impl<'a> Walk<'a> {
                 let score = gain - tally.losses(row)[cell.column()];
                 work += 6;
                 if self.best.is_none_or(|best| score >= best.score) {
-                    let candidate = Candidate { score, changed_at: self.changed_at[row * shape.columns() + cell.column()], row, cell };
+                    let candidate = Candidate {
+                        score,
+                        changed_at: self.changed_at[row * shape.columns() + cell.column()],
+                        row,
+                        cell,
+                    };
                     work += 10;
                     match candidate.changed_at <= fresh && candidate.beats(self.best) {
                         true if is_threat => self.candidates.push(candidate),
@@ -189,7 +202,8 @@ impl<'a> Walk<'a> {
     fn weigh_mended(&mut self, row: usize, fresh: u64) {
         let (shape, gaps) = (&self.rules.shape, self.tally.gaps());
         let width = shape.columns();
-        let (levels, losses, ages) = (self.tally.row(row), self.tally.losses(row), &self.changed_at[row * width..][..width]);
+        let (levels, losses, ages) =
+            (self.tally.row(row), self.tally.losses(row), &self.changed_at[row * width..][..width]);
         if self.wanted.iter().any(|cell| !cell.is_in(levels) && ages[cell.column()] > fresh) {
             return;
         }

@@ -71,7 +71,9 @@ fn split(source: &Source, body: &str, separator: u8, quoting: bool) -> Result<Ve
             row.cells.push(Cell { text: field.trim().to_owned(), span: source.span_of(text[at..at + length].trim()) });
             at = (at + length + 1).min(text.len());
         }
-        if row.filled().next().is_some() {
+        // A table that was copied from Markdown may come with its fences.
+        let is_fence = row.cells.len() == 1 && row.cells[0].text.starts_with("```");
+        if row.filled().next().is_some() && !is_fence {
             rows.push(row);
         }
     }

@@ -4,6 +4,7 @@
 //! with it is then undecided, and SQL's rules apply: a constraint must not be false, a condition must be true.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use fewest_logic::{Comparison, Expr, Level, Value};
 use itertools::Itertools;
@@ -101,8 +102,8 @@ impl<'s> Conditionals<'s> {
                     let message = format!("a condition depends on itself: {names}");
                     let (source, span) = &self.conditions[&next].written;
                     return Err(source.error(span.clone(), message));
-                } else if !is_on_path.contains_key(&next) {
-                    is_on_path.insert(next, true);
+                } else if let Entry::Vacant(unseen) = is_on_path.entry(next) {
+                    unseen.insert(true);
                     path.push((next, needs(next)));
                 }
             }

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::Model;
 use super::draft::{Draft, Step};
 use super::infix::{Dialect, Passage};
 use super::values::{infer_type, text_choice};
 use crate::{Cell, Choice, Diagnostic, Diagnostics, Grid, GridRow, Parameter, Source};
+
+/// What a spreadsheet shows for a formula that has failed.
+const FAILURES: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
 /// Reads the first of `grids` for parameters, and any worksheet called "Constraints" for those.
 pub(super) fn read(grids: &[Grid]) -> Result<Model, Diagnostics> {
@@ -14,11 +19,17 @@ pub(super) fn read(grids: &[Grid]) -> Result<Model, Diagnostics> {
     let (extra, tables): (Vec<&Grid>, Vec<&Grid>) = grids.iter().partition(is_for_constraints);
     let table = tables.first().copied().unwrap_or(&grids[0]);
     let mut draft = Draft::new(&table.source);
-    let rows = &table.rows[title_length(&table.rows)..];
+    let (title, rows) = table.rows.split_at(title_length(&table.rows));
+    if let Some((_, cell)) = title.iter().find_map(|row| row.filled().nth(1)) {
+        let message = format!("this row is taken for a title, and row {} for the header", rows[0].line);
+        draft.warn(|draft| draft.source.error(cell.span.clone(), message));
+    }
     let end = rows.iter().skip(1).position(is_heading_row).map_or(rows.len(), |below| below + 1);
 
     let mut constraints: Vec<(&Source, &Cell)> = Vec::new();
-    draft.each(columns(&table.source, &rows[..end])?, |draft, (name, values)| {
+    let columns = columns(&table.source, &rows[..end])?;
+    draft.ignores_case = columns.iter().map(|(name, _)| name.text.to_uppercase()).all_unique();
+    draft.each(columns, |draft, (name, values)| {
         if is_heading(&name.text) {
             constraints.extend(values.into_iter().map(|cell| (&table.source, cell)));
             return Ok(());
@@ -84,6 +95,11 @@ fn parameter(draft: &mut Draft, name: &Cell, values: &[&Cell]) -> Step {
         Some(value) => Choice { spellings: vec![cell.text.clone()], is_negative: true, ..text_choice(value) },
         None => text_choice(&cell.text),
     };
+    if let Some(cell) = values.iter().find(|cell| FAILURES.contains(&cell.text.as_str())) {
+        draft.warn(|draft| {
+            draft.source.error(cell.span.clone(), "this looks like a failed formula, but is taken as a value")
+        });
+    }
     let mut choices: Vec<Choice> = values.iter().map(choice).collect();
     infer_type(&mut choices);
     draft.declare(Parameter::new(&name.text, choices), name.span.clone()).map(drop)

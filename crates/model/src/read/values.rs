@@ -70,9 +70,12 @@ pub(super) fn integer_choice(number: i64) -> Choice {
     Choice::new(Value::Int(number), number.to_string())
 }
 
-/// Gives text values the type that `convert` finds, provided that it finds one for all of them.
+/// Gives text values the type that `convert` finds, provided that it finds one for all the valid ones.
 pub(super) fn retype(choices: &mut [Choice], convert: impl Fn(&str) -> Option<Value>) -> bool {
-    let converted = |choice: &Choice| if let Value::Text(text) = &choice.value { convert(text) } else { None };
+    let converted = |choice: &Choice| {
+        let value = if let Value::Text(text) = &choice.value { convert(text) } else { None };
+        value.or_else(|| choice.is_negative.then(|| choice.value.clone()))
+    };
     let Some(values) = choices.iter().map(converted).collect::<Option<Vec<Value>>>() else { return false };
     choices.iter_mut().zip(values).for_each(|(choice, value)| choice.value = value);
     true

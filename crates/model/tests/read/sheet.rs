@@ -29,6 +29,8 @@ fn files_as_people_save_them_give_the_same_model() {
         format!("Plan, second draft\n{semicolons}"),
         format!("Plan,,,\nOwner,QA,,\n,,,\n{CLEAN}"),
         CLEAN.replace('\n', "\r\n\r\n"),
+        CLEAN.replace("size >", "SIZE >"),
+        format!("```csv\n{CLEAN}```"),
         CLEAN.lines().map(|line| format!(",{line},\n")).collect(),
         "os,size,on\nlinux,1,TRUE\nmac,2.5,FALSE\nbsd\n\nConstraints:\n\"os in [mac, bsd] => size > 1\"".to_owned(),
     ];
@@ -52,6 +54,29 @@ fn damaged_tables_are_refused() {
     assert!(error("a,b\n1,\"2\n3,4").starts_with("2:3 the quotes of this cell"));
     assert!(error("a,b\n1, \"2, 3\"").starts_with("2:3 the quotes of this cell"));
     assert!(error("a,b,a\n1,2,3").starts_with("1:5 there is already a parameter `a`"));
+}
+
+#[test]
+fn a_decimal_comma_never_fails_a_comparison_silently() {
+    let error = brief(&sheet("size;constraints\n1;size > 2\n2,5").unwrap_err().0[0]);
+    assert!(error.starts_with("2:10 the value `2,5` of `size` is not a number"), "{error}");
+}
+
+#[test]
+fn a_negative_value_may_be_of_another_type() {
+    assert_eq!(sheet("size\n1\n~many").unwrap().space.domains(), [[Value::Int(1), text("many")]]);
+}
+
+#[test]
+fn doubtful_cells_give_warnings() {
+    let warnings: Vec<_> = sheet("Owner,QA\n\na,b,c\n1,#REF!,3").unwrap().warnings.iter().map(brief).collect();
+    assert_eq!(
+        warnings,
+        [
+            "1:7 this row is taken for a title, and row 3 for the header",
+            "4:3 this looks like a failed formula, but is taken as a value"
+        ]
+    );
 }
 
 #[test]

@@ -59,6 +59,9 @@ impl Meaning<'_, '_> {
     }
 
     fn membership(&mut self, subject: &Node, members: &[Node]) -> Step<Expr> {
+        if is_condition(subject) {
+            return Err(self.error(subject, "expected a parameter or a number, but this is a condition"));
+        }
         let (parameter, mut levels, mut others) = (self.parameter(subject), Vec::new(), Vec::new());
         for member in members {
             match self.comparison(Comparison::Equal, subject, member)? {
@@ -117,7 +120,9 @@ impl Meaning<'_, '_> {
         };
         let choices = self.choices(parameter);
         let limit = match &bound.form {
-            Form::Constant(value) if is_number(value) => Some(value.clone()),
+            Form::Constant(value) if is_number(value) => {
+                self.check_numerals(parameter, bound).map(|()| Some(value.clone()))?
+            }
             _ => number(written).filter(|_| choices.iter().all(|choice| size(choice).is_some())),
         };
         let (values, limit): (Vec<Option<Value>>, Value) = match limit {
@@ -195,11 +200,29 @@ impl Meaning<'_, '_> {
 
     fn numeric_parameter(&mut self, node: &Node) -> Step<Expr> {
         let parameter = self.require(node)?;
+        self.check_numerals(parameter, node)?;
         self.make_numbers(parameter);
         if self.choices(parameter).iter().any(|choice| is_number(&choice.value)) {
             return Ok(Expr::Var(parameter));
         }
-        Err(self.error(node, "this parameter holds no numbers").with_help("a value such as `x86-64` goes in quotes"))
+        Err(self
+            .error(node, "this parameter holds text, not numbers")
+            .with_help("a value such as `x86-64` goes in quotes"))
+    }
+
+    /// Refuses values such as `2,5` or `8 GB`, which look like numbers but would fail every test of size.
+    fn check_numerals(&self, parameter: usize, node: &Node) -> Step {
+        let is_odd =
+            |text: &str| text.trim_start_matches(['-', '+']).starts_with(char::is_numeric) && number(text).is_none();
+        let mut valid = self.choices(parameter).iter().filter(|choice| !choice.is_negative);
+        let Some(odd) = valid.find(|choice| matches!(&choice.value, Value::Text(text) if is_odd(text))) else {
+            return Ok(());
+        };
+        let message = format!(
+            "the value `{}` of `{}` is not a number",
+            odd.spellings[0], self.draft.space.parameters[parameter].name
+        );
+        Err(self.error(node, message).with_help("write numbers with a decimal point, and without units or grouping"))
     }
 
     /// Values such as `1.50` are text so as to keep their spelling, until a constraint computes with them.

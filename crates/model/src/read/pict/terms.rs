@@ -81,8 +81,9 @@ impl<'d, 's> Terms<'d, 's> {
     /// `[P] < [Q]`, where `[Q]` is written at `span`.
     pub fn compare_parameters(&self, left: usize, comparison: Comparison, right: usize, span: Span) -> Step<Expr> {
         self.check_type(left, &self.keys[right][0], &span)?;
-        let is_text =
-            |parameter: usize| matches!(self.draft.space.parameters[parameter].choices[0].value, Value::Text(_));
+        let is_text = |parameter: usize| {
+            self.draft.space.parameters[parameter].choices.iter().any(|choice| matches!(choice.value, Value::Text(_)))
+        };
         if !is_text(left) && !is_text(right) {
             return Ok(Expr::Compare(comparison, Box::new(Expr::Var(left)), Box::new(Expr::Var(right))));
         }
