@@ -7,6 +7,7 @@ mod interactions;
 mod read;
 mod source;
 mod space;
+mod suite;
 
 pub use coverage::Coverage;
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};
@@ -15,3 +16,4 @@ pub use interactions::{Block, Quota};
 pub use read::{Model, PictDeclarations, PictOptions, Syntax, parse_model, read_model};
 pub use source::{Source, Span};
 pub use space::{Choice, Constraint, Group, Origin, Parameter, PartialRow, Row, Space};
+pub use suite::{OwnColumn, Pick, Stray, Suite, SuiteFile, SuiteFormat, WriteError, parse_suite, read_suite};

@@ -17,9 +17,11 @@ pub struct Grid {
     pub worksheet: Option<String>,
     /// The rows from top to bottom. They may differ in length.
     pub rows: Vec<GridRow>,
+    /// The rows that were written out, but hold only separators or space.
+    pub blank_rows: Vec<GridRow>,
 }
 
-/// A row with at least one cell that is not empty.
+/// One row of a [`Grid`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GridRow {
     /// The line or row of the file, counted from 1.
@@ -35,6 +37,15 @@ pub struct Cell {
     pub text: String,
     /// Where the cell stands in the grid's source, quotes included.
     pub span: Span,
+    /// The content with the space around it, if there is any.
+    pub padded: Option<Box<str>>,
+}
+
+impl Cell {
+    pub(crate) fn new(content: &str, span: Span) -> Cell {
+        let text = content.trim().to_owned();
+        Cell { padded: (text.len() < content.len()).then(|| content.into()), text, span }
+    }
 }
 
 impl Grid {
@@ -59,7 +70,13 @@ impl Grid {
 
     /// Splits text at tabs, semicolons or commas, whichever it uses.
     pub fn parse(source: Source) -> Result<Grid, Diagnostic> {
-        Ok(Grid { rows: separated::rows(&source)?, source, worksheet: None })
+        let rows = separated::rows(&source)?;
+        Ok(Grid::new(source, rows))
+    }
+
+    pub(crate) fn new(source: Source, rows: Vec<GridRow>) -> Grid {
+        let (rows, blank_rows) = rows.into_iter().partition(|row| row.filled().next().is_some());
+        Grid { source, worksheet: None, rows, blank_rows }
     }
 }
 

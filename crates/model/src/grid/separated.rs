@@ -68,12 +68,12 @@ fn split(source: &Source, body: &str, separator: u8, quoting: bool) -> Result<Ve
                     .error(at..text.len(), "the quotes of this cell do not enclose it")
                     .with_help("put `\"` right at the cell's start and end, and double each `\"` inside")
             })?;
-            row.cells.push(Cell { text: field.trim().to_owned(), span: source.span_of(text[at..at + length].trim()) });
+            row.cells.push(Cell::new(field, source.span_of(text[at..at + length].trim())));
             at = (at + length + 1).min(text.len());
         }
         // A table that was copied from Markdown may come with its fences.
-        let is_fence = row.cells.len() == 1 && row.cells[0].text.starts_with("```");
-        if row.filled().next().is_some() && !is_fence {
+        let is_fence = row.cells.len() == 1 && text[row.cells[0].span.clone()].starts_with("```");
+        if !is_fence {
             rows.push(row);
         }
     }

@@ -36,7 +36,7 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
         if filled.values().map(width).sum::<usize>() > MOST_CELLS {
             return Err(Diagnostic::error(format!("{name} spans more than the limit of {MOST_CELLS} cells")));
         }
-        if !filled.is_empty() {
+        if filled.values().flat_map(BTreeMap::values).any(|text| !text.trim().is_empty()) {
             grids.push(lay_out(name, sheet.name, filled));
         }
     }
@@ -71,8 +71,8 @@ fn shown(value: &DataRef<'_>) -> String {
         // Spreadsheets show 15 digits, which hides the noise of sums such as 0.1 + 0.2.
         DataRef::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
         DataRef::Bool(truth) => truth.to_string().to_uppercase(),
-        DataRef::SharedString(text) => text.trim().to_owned(),
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.trim().to_owned(),
+        DataRef::SharedString(text) => (*text).to_owned(),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
         DataRef::DateTime(moment) => shown_moment(moment),
         DataRef::Error(error) => error.to_string(),
     }
@@ -100,12 +100,12 @@ fn lay_out(file: &str, worksheet: String, filled: Filled) -> Grid {
             let content = contents.remove(&column).unwrap_or_default();
             text.extend((column > 0).then_some('\t'));
             let start = text.len();
-            text.push_str(&content.replace(['\t', '\n', '\r', '\u{feff}'], " "));
-            Cell { text: content, span: start..text.len() }
+            text.push_str(&content.trim().replace(['\t', '\n', '\r', '\u{feff}'], " "));
+            Cell::new(&content, start..text.len())
         });
         rows.push(GridRow { line, cells: cells.collect_vec() });
     }
     let mut source = Source::new(format!("{file}[{worksheet}]"), &text);
     source.is_worksheet = true;
-    Grid { source, worksheet: Some(worksheet), rows }
+    Grid { worksheet: Some(worksheet), ..Grid::new(source, rows) }
 }

@@ -1,0 +1,131 @@
+//! Suites of tests over a parameter model, and their files.
+
+mod delimited;
+mod format;
+mod ids;
+mod json;
+mod markdown;
+mod read;
+mod spelling;
+mod workbook;
+
+use fewest_logic::Level;
+
+pub use format::{SuiteFormat, WriteError};
+pub use read::{Stray, SuiteFile, parse_suite, read_suite};
+
+use crate::{Cell, Parameter, PartialRow, Space};
+
+/// How a cell without a value prints.
+const OPEN: &str = "?";
+
+/// A value in a test, under one of its names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pick {
+    /// Which of the parameter's values it is.
+    pub level: Level,
+    /// Which of the value's spellings stands for it.
+    pub alias: u16,
+}
+
+/// A column that belongs to the user and not to the model, such as a verdict or a comment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OwnColumn {
+    /// The heading, which may be empty.
+    pub name: String,
+    /// One text for each of the first tests; later tests have none.
+    pub cells: Vec<String>,
+}
+
+/// Tests as they are spelled in a file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Suite {
+    /// Each test has a cell for each parameter, in model order.
+    pub tests: Vec<Vec<Option<Pick>>>,
+    /// Columns that tables show after the parameters.
+    pub own_columns: Vec<OwnColumn>,
+}
+
+impl Suite {
+    /// Spells `rows`, so that the aliases of each value take turns.
+    pub fn new(space: &Space, rows: &[PartialRow]) -> Suite {
+        Suite::after(space, rows, &Suite::default(), &[])
+    }
+
+    /// Spells `rows`, among which test `i` of `earlier` became row `places[i]`.
+    ///
+    /// A value that stayed keeps its spelling, so that a test that did not change keeps its id.
+    pub fn after(space: &Space, rows: &[PartialRow], earlier: &Suite, places: &[usize]) -> Suite {
+        let mut sources = vec![None; rows.len()];
+        for (test, &place) in earlier.tests.iter().zip(places) {
+            sources[place].get_or_insert(test);
+        }
+        let mut rotations: Vec<_> = space.parameters.iter().map(spelling::Rotation::new).collect();
+        let mut spell = |row: &PartialRow, source: Option<&Vec<Option<Pick>>>| {
+            let cells = row.iter().zip(&mut rotations).enumerate();
+            cells.map(|(at, (cell, rotation))| Some(rotation.pick((*cell)?, source.and_then(|old| old[at])))).collect()
+        };
+        let tests = rows.iter().zip(sources).map(|(row, source)| spell(row, source)).collect();
+        Suite { tests, own_columns: Vec::new() }
+    }
+
+    /// The tests without their spellings.
+    pub fn rows(&self) -> Vec<PartialRow> {
+        self.tests.iter().map(|test| test.iter().map(|cell| cell.map(|pick| pick.level)).collect()).collect()
+    }
+}
+
+impl Pick {
+    /// How the value prints.
+    pub fn spelling(self, parameter: &Parameter) -> &str {
+        &parameter.choices[usize::from(self.level)].spellings[usize::from(self.alias)]
+    }
+}
+
+/// Something that is worked out once for each spelling of each value, and then looked up for each cell.
+struct PerPick<T>(Vec<Vec<Vec<T>>>);
+
+impl<T> PerPick<T> {
+    fn new(space: &Space, work_out: impl Fn(&Parameter, Pick) -> T) -> PerPick<T> {
+        let of_parameter = |parameter: &Parameter| {
+            let of_level = |level, aliases| (0..=u16::MAX).take(aliases).map(move |alias| Pick { level, alias });
+            let picks =
+                parameter.choices.iter().zip(0..).map(|(choice, level)| of_level(level, choice.spellings.len()));
+            picks.map(|picks| picks.map(|pick| work_out(parameter, pick)).collect()).collect()
+        };
+        PerPick(space.parameters.iter().map(of_parameter).collect())
+    }
+
+    fn get(&self, parameter: usize, pick: Pick) -> &T {
+        &self.0[parameter][usize::from(pick.level)][usize::from(pick.alias)]
+    }
+}
+
+/// Hands `line` the header and then each test, with every cell passed through `escape`.
+fn for_each_line<E>(
+    space: &Space,
+    suite: &Suite,
+    escape: impl Fn(&str) -> String,
+    mut line: impl FnMut(&[&str]) -> Result<(), E>,
+) -> Result<(), E> {
+    let names = space.parameters.iter().map(|parameter| &parameter.name);
+    let header: Vec<String> = names.chain(suite.own_columns.iter().map(|own| &own.name)).map(|n| escape(n)).collect();
+    line(&header.iter().map(String::as_str).collect::<Vec<_>>())?;
+
+    let texts = PerPick::new(space, |parameter, pick| escape(pick.spelling(parameter)));
+    let own: Vec<Vec<String>> =
+        suite.own_columns.iter().map(|own| own.cells.iter().map(|cell| escape(cell)).collect()).collect();
+    let mut cells: Vec<&str> = Vec::with_capacity(header.len());
+    for (row, test) in suite.tests.iter().enumerate() {
+        cells.clear();
+        cells.extend(test.iter().enumerate().map(|(at, cell)| cell.map_or(OPEN, |pick| texts.get(at, pick))));
+        cells.extend(own.iter().map(|column| column.get(row).map_or("", String::as_str)));
+        line(&cells)?;
+    }
+    Ok(())
+}
+
+/// A cell's text with any space around it, which may be part of a value.
+fn whole_text(cell: &Cell) -> &str {
+    cell.padded.as_deref().unwrap_or(&cell.text)
+}
