@@ -1,6 +1,30 @@
 //! The fewest tests that cover what matters.
+//!
+//! Read a [`model`], generate a suite with [`covering`], and [`verify`] it or write it out:
+//!
+//! ```
+//! use fewest::covering::{Options, Unwatched, generate};
+//! use fewest::model::{Source, Suite, SuiteFormat, parse_model};
+//!
+//! let text = r#"
+//!     OS:      Linux, macOS, Windows
+//!     Browser: Firefox, Safari
+//!     Theme:   light, dark
+//!     IF [Browser] = "Safari" THEN [OS] = "macOS";
+//! "#;
+//! let space = parse_model(&Source::new("browsers.pict", text), None)?.space;
+//! let rows = generate(&space, &Options::default(), &Unwatched)?.rows;
+//! assert!(fewest::verify::cover(&space, &rows, 2, 0)?.is_complete());
+//!
+//! let csv = Suite::new(&space, &rows).write(&space, SuiteFormat::Csv)?;
+//! assert!(csv.starts_with(b"OS,Browser,Theme\n"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The default feature `cli` builds the `fewest` command; the library does not need it.
 
 pub use fewest_covering as covering;
 pub use fewest_logic as logic;
 pub use fewest_model as model;
 pub use fewest_rank as rank;
+pub use fewest_verify as verify;

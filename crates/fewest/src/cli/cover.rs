@@ -1,0 +1,134 @@
+//! `fewest cover`.
+
+use std::path::PathBuf;
+
+use fewest::covering::Method;
+use fewest::model::{Space, SuiteFile, read_suite};
+use fewest::verify::{self, Combination, CoverReport, LocatingReport, TooLarge};
+use itertools::Itertools;
+use serde_json::json;
+
+use super::input::{self, GoalFlags, ModelFlags};
+use super::outcome::{Failure, Verdict};
+use super::terminal;
+use super::wording::{self, counted, number};
+
+/// How many combinations are listed without `--all`.
+const MOST_LISTED: usize = 1000;
+
+const JSON_VERSION: u32 = 1;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelFlags,
+    /// Tests from fewest, PICT, ACTS or a spreadsheet
+    suite: PathBuf,
+    #[command(flatten)]
+    goal: GoalFlags,
+    /// List every missing combination, not only the first 1,000
+    #[arg(long)]
+    all: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// A suite, and all that was found out about it.
+struct Measured {
+    space: Space,
+    file: SuiteFile,
+    strength: usize,
+    report: CoverReport,
+    locating: Option<LocatingReport>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
+    let space = arguments.model.read()?;
+    let file = read_suite(&arguments.suite, &space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
+    warn(&space, &file);
+    let measured = measure(arguments, space, file).map_err(|error| Failure::BadInput(error.to_string()))?;
+    if measured.report.required == 0 && verify::contradiction(&measured.space).is_some() {
+        return Err(arguments.model.contradiction(&measured.space));
+    }
+    terminal::print(if arguments.json { measured.json() } else { measured.text() }.as_bytes())?;
+    terminal::say(&measured.closing_line());
+    let is_locating = measured.locating.is_none_or(|locating| locating.ambiguous == 0);
+    Ok(if measured.report.is_complete() && is_locating { Verdict::AllIsWell } else { Verdict::Findings })
+}
+
+fn warn(space: &Space, file: &SuiteFile) {
+    let warnings = file.warnings.iter().chain(file.strays.iter().map(|stray| &stray.diagnostic));
+    terminal::say(&warnings.map(input::brief).join("\n"));
+    let absent = file.absent.iter().map(|&at| &space.parameters[at]).filter(|parameter| !parameter.is_result);
+    let absent = absent.map(|parameter| parameter.name.as_str()).collect_vec();
+    if !absent.is_empty() {
+        terminal::say(&format!("warning: {} has no column for {}", file.name, wording::some_of(&absent)));
+    }
+}
+
+fn measure(arguments: &Arguments, space: Space, file: SuiteFile) -> Result<Measured, TooLarge> {
+    let mut rows = file.suite.rows();
+    // A row without cells is invalid to the verifier, as a test with an unknown value must be.
+    file.strays.iter().for_each(|stray| rows[stray.test].clear());
+    let strength = arguments.goal.strength(&space);
+    let listed = if arguments.all { usize::MAX } else { MOST_LISTED };
+    let locating = (arguments.goal.method() == Method::Locating)
+        .then(|| verify::indistinguishable(&space, &rows, strength, listed))
+        .transpose()?;
+    let report = verify::cover(&space, &rows, strength, listed)?;
+    Ok(Measured { space, file, strength, report, locating })
+}
+
+impl Measured {
+    fn confused(&self) -> impl Iterator<Item = &[Combination; 2]> {
+        self.locating.iter().flat_map(|locating| &locating.confused)
+    }
+
+    fn text(&self) -> String {
+        let shown = |combination: &Combination| wording::settings(&self.space, combination);
+        let invalid = self.report.invalid.iter().map(|invalid| {
+            let (line, flaw) = (self.file.lines[invalid.row], input::flaw(&self.space, &invalid.flaw));
+            format!("invalid: test {} ({}:{line}) {flaw}\n", invalid.row + 1, self.file.name)
+        });
+        let missing = self.report.missing.iter().map(|combination| format!("missing: {}\n", shown(combination)));
+        let confused = self.confused().map(|[one, other]| format!("confused: {} with {}\n", shown(one), shown(other)));
+        invalid.chain(missing).chain(confused).collect()
+    }
+
+    fn json(&self) -> String {
+        let values = |combination: &Combination| wording::json_settings(&self.space, combination);
+        let mut json = json!({
+            "version": JSON_VERSION,
+            "strength": self.strength,
+            "tests": self.file.suite.tests.len(),
+            "required": self.report.required,
+            "covered": self.report.covered,
+            "invalid": self.report.invalid.iter().map(|invalid| invalid.row + 1).collect_vec(),
+            "missing": self.report.missing.iter().map(values).collect_vec(),
+        });
+        if let Some(locating) = &self.locating {
+            json["ambiguous"] = json!(locating.ambiguous);
+            json["confused"] = self.confused().map(|pair| pair.iter().map(values).collect_vec()).collect();
+        }
+        format!("{json}\n")
+    }
+
+    fn closing_line(&self) -> String {
+        let CoverReport { required, covered, invalid, missing } = &self.report;
+        let noun = wording::combination_in(&self.space, self.strength);
+        let mut line = wording::coverage(self.file.suite.tests.len(), *covered, *required, &noun);
+        match self.locating.as_ref().map(|locating| locating.ambiguous) {
+            None => {}
+            Some(0) => line += " and tell them apart",
+            Some(count) => line += &format!("; {} cannot be told from another", number(count)),
+        }
+        if !invalid.is_empty() {
+            line += &format!("; {}", counted(invalid.len() as u64, "invalid test"));
+        }
+        if (missing.len() as u64) < required - covered {
+            line += &format!("; --all lists all {} that are missing", number(required - covered));
+        }
+        line
+    }
+}

@@ -1,0 +1,195 @@
+//! `fewest gen`.
+
+use std::io::{self, IsTerminal};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use fewest::covering::{Budget, GenerateError, Generated, Method, Options, Watcher, generate};
+use fewest::model::{Space, Suite, SuiteFormat};
+use indicatif::DecimalBytes;
+
+use super::destination::Destination;
+use super::input::{GoalFlags, ModelFlags};
+use super::keep::Keep;
+use super::outcome::{Failure, Verdict};
+use super::watch::Watch;
+use super::{machine, terminal, wording};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    goal: GoalFlags,
+    /// Stop soon after the first complete suite
+    #[arg(long, group = "budget")]
+    fast: bool,
+    /// Search N times as long as by default; the result is the same on every machine
+    #[arg(long, group = "budget", value_name = "N")]
+    effort: Option<NonZeroU32>,
+    /// Search for this long, such as 10s or 2m
+    #[arg(long, group = "budget", value_name = "DURATION", value_parser = duration)]
+    time: Option<Duration>,
+    /// Write at most N tests, with as much coverage as they can give
+    #[arg(short = 'n', long = "tests", value_name = "N")]
+    most_tests: Option<NonZeroUsize>,
+    /// Keep the tests of this suite, mend those that no longer fit, and add as few as possible
+    #[arg(long, value_name = "SUITE")]
+    keep: Option<PathBuf>,
+    /// Choose among suites that are about equally good
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The suite's format [default: by the ending of FILE, or tsv]
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    format: Option<Format>,
+    /// The most threads to use; the suite does not depend on it [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Tab-separated text
+    #[value(alias = "text")]
+    Tsv,
+    /// Comma-separated text
+    Csv,
+    /// Typed values, and an id for each test
+    Json,
+    /// A table
+    #[value(alias = "md")]
+    Markdown,
+    /// An Excel workbook
+    Xlsx,
+    /// A GitHub Actions matrix on one line
+    #[value(aliases = ["matrix", "github-matrix", "github-actions", "gha"])]
+    Github,
+}
+
+/// A plain number is seconds.
+fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
+    // No clock can overflow within a year.
+    let year = Duration::from_secs(365 * 24 * 3600);
+    duration.map(|duration| duration.min(year)).ok_or_else(|| "write a time such as 500ms, 10s or 2m".to_owned())
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
+    let start = Instant::now();
+    let space = arguments.model.read()?;
+    let destination = arguments.destination()?;
+    let keep = arguments.keep.as_deref().map(|path| Keep::read(path, &space, &destination)).transpose()?;
+    let format = arguments.format(keep.as_ref().and_then(Keep::format_in_place))?;
+    if format == SuiteFormat::Xlsx && matches!(destination, Destination::Stdout) && io::stdout().is_terminal() {
+        return Err(Failure::BadInput("a workbook cannot be shown on a terminal; add -o FILE.xlsx".to_owned()));
+    }
+
+    let options = arguments.options(&space, keep.as_ref(), start.elapsed());
+    let watch = Watch::start();
+    let generated = generate(&space, &options, &watch);
+    let was_stopped = watch.wants_stop();
+    drop(watch);
+    let generated = generated.map_err(|error| refusal(error, &arguments.model, &space, &options))?;
+
+    let write = |suite: &Suite| suite.write(&space, format).map_err(|error| Failure::BadInput(error.to_string()));
+    match keep {
+        None => destination.write(&write(&Suite::new(&space, &generated.rows))?)?,
+        Some(keep) => {
+            let suite = keep.carry_over(&space, &generated, format);
+            let changes = keep.changes(&space, &suite, &generated);
+            let data = write(&suite)?;
+            keep.save_what_would_be_lost(&changes, &suite, &data)?;
+            destination.write(&data)?;
+            terminal::say(&changes.account);
+        }
+    }
+    terminal::say(&closing_line(&space, &options, &generated, was_stopped));
+    Ok(Verdict::AllIsWell)
+}
+
+impl Arguments {
+    fn destination(&self) -> Result<Destination, Failure> {
+        let output = self.output.as_deref();
+        match output.filter(|output| self.model.files().any(|file| super::destination::is_same_file(output, &file))) {
+            Some(output) => Err(Failure::BadInput(format!("-o would overwrite the model, {}", output.display()))),
+            None => Destination::open(output),
+        }
+    }
+
+    /// The flag decides, then the format of a suite that is being updated, then the file's ending.
+    fn format(&self, in_place: Option<SuiteFormat>) -> Result<SuiteFormat, Failure> {
+        let output = self.output.as_deref().unwrap_or(Path::new(""));
+        let is_foreign = |ending: &str| output.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+        Ok(match self.format {
+            Some(Format::Tsv) => SuiteFormat::Tsv,
+            Some(Format::Csv) => SuiteFormat::Csv,
+            Some(Format::Json) => SuiteFormat::Json,
+            Some(Format::Markdown) => SuiteFormat::Markdown,
+            Some(Format::Xlsx) => SuiteFormat::Xlsx,
+            Some(Format::Github) => SuiteFormat::Github,
+            None if ["xls", "xlsm", "ods", "gz", "xml", "yml", "yaml", "html"].into_iter().any(is_foreign) => {
+                let endings = ".tsv, .csv, .json, .md or .xlsx";
+                let message = format!("no format fits {}; end it in {endings}, or add --format", output.display());
+                return Err(Failure::BadInput(message));
+            }
+            None => in_place.or_else(|| SuiteFormat::of_path(output)).unwrap_or_default(),
+        })
+    }
+
+    fn options(&self, space: &Space, keep: Option<&Keep>, spent: Duration) -> Options {
+        let budget = match self.time {
+            Some(time) => Budget::Time(time.saturating_sub(spent)),
+            None if self.fast => Budget::Fast,
+            None => Budget::Effort(self.effort.map_or(1, u32::from)),
+        };
+        Options {
+            strength: self.goal.strength(space),
+            method: self.goal.method(),
+            budget,
+            seed: self.seed,
+            threads: self.jobs.map_or_else(machine::cores, usize::from),
+            keep: keep.map(|keep| keep.inputs(space)).unwrap_or_default(),
+            most_rows: self.most_tests.map(usize::from),
+            memory: machine::memory(),
+        }
+    }
+}
+
+fn refusal(error: GenerateError, model: &ModelFlags, space: &Space, options: &Options) -> Failure {
+    match error {
+        GenerateError::Contradiction => model.contradiction(space),
+        GenerateError::TooLarge { combinations, bytes, fitting_strength } => {
+            let cure = fitting_strength.map_or("no strength would fit".to_owned(), |t| format!("-t {t} would fit"));
+            Failure::BadInput(format!(
+                "the job is too large: about {} combinations need about {} of memory, and {} can be had; {cure}",
+                wording::roughly(combinations),
+                if bytes < 1e18 { DecimalBytes(bytes as u64).to_string() } else { format!("{bytes:.1e} bytes") },
+                DecimalBytes(options.memory),
+            ))
+        }
+        GenerateError::Stopped => Failure::Unfinished(format!("{error}; nothing was written")),
+        _ => Failure::BadInput(error.to_string()),
+    }
+}
+
+fn closing_line(space: &Space, options: &Options, generated: &Generated, was_stopped: bool) -> String {
+    let Generated { rows, covered, required, lower_bound, .. } = generated;
+    let coverage =
+        wording::coverage(rows.len(), *covered, *required, &wording::combination_in(space, options.strength));
+    let is_cut_short = options.most_rows.is_some_and(|most| rows.len() >= most);
+    let apart = if options.method == Method::Locating && !is_cut_short { " and tell them apart" } else { "" };
+    let kept = if options.keep.is_empty() { "" } else { " with the kept tests" };
+    let least = wording::number(*lower_bound as u64);
+    let bound = match covered == required {
+        true if rows.len() <= *lower_bound => format!("; no suite{kept} can be smaller"),
+        true => format!("; at least {least} {} needed{kept}", if *lower_bound == 1 { "is" } else { "are" }),
+        false if rows.len() < *lower_bound => format!("; at least {least} are needed for all"),
+        false => String::new(),
+    };
+    format!("{}{coverage}{apart}{bound}", if was_stopped { "stopped early: " } else { "" })
+}

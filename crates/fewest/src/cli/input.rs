@@ -1,0 +1,113 @@
+//! The flags that name a model and what it owes, and messages about what is in it.
+
+use std::path::PathBuf;
+
+use fewest::covering;
+use fewest::model::{Diagnostic, Space, Syntax, read_model};
+use fewest::verify::{self, Flaw};
+use itertools::Itertools;
+
+use super::outcome::Failure;
+use super::terminal;
+
+/// The most characters of a constraint that a message quotes.
+const LONGEST_QUOTE: usize = 160;
+
+#[derive(clap::Args)]
+pub struct ModelFlags {
+    /// A PICT, ACTS, CTWedge, CASA, DIMACS or TOML model, or a sheet with a column for each parameter
+    #[arg(value_name = "MODEL")]
+    pub path: PathBuf,
+    /// The model's syntax: pict, acts, ctwedge, casa, dimacs, toml or sheet [default: by its ending or content]
+    #[arg(long, value_name = "NAME")]
+    from: Option<Syntax>,
+}
+
+#[derive(clap::Args)]
+pub struct GoalFlags {
+    /// How many parameters each combination joins, from 1 to 6 [default: the model's own, or 2]
+    #[arg(short = 't', long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=6))]
+    strength: Option<u8>,
+    /// What the suite does for each combination
+    #[arg(long, value_name = "NAME", default_value = "covering", ignore_case = true)]
+    method: Method,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Method {
+    /// Hold it in some test
+    Covering,
+    /// Also tell it from all others by the tests that hold it, so that failures show their cause
+    Locating,
+}
+
+impl GoalFlags {
+    pub fn strength(&self, space: &Space) -> usize {
+        self.strength.map(usize::from).or(space.strength).unwrap_or(2)
+    }
+
+    pub fn method(&self) -> covering::Method {
+        match self.method {
+            Method::Covering => covering::Method::Covering,
+            Method::Locating => covering::Method::Locating,
+        }
+    }
+}
+
+impl ModelFlags {
+    /// Reads the model and shows its warnings.
+    pub fn read(&self) -> Result<Space, Failure> {
+        let model = read_model(&self.path, self.from).map_err(|errors| Failure::Diagnosed(errors.to_string()))?;
+        terminal::say(&model.warnings.iter().join("\n\n"));
+        Ok(model.space)
+    }
+
+    /// Every file that may be part of the model: a folder holds its model, and a CASA model comes as a pair.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let pair = ["constraints", "model", "citmodel"].map(|ending| self.path.with_extension(ending));
+        [self.path.clone(), self.path.join("fewest.toml")].into_iter().chain(pair)
+    }
+
+    /// The refusal of a model that allows no test at all.
+    pub fn contradiction(&self, space: &Space) -> Failure {
+        let causes = causes(space, &verify::contradiction(space).unwrap_or_default());
+        Failure::BadInput(format!("no test can satisfy the constraints of {}:{causes}", self.path.display()))
+    }
+}
+
+/// Quotes the constraints with these numbers, which count from 1, each on a new line.
+pub fn causes(space: &Space, rules: &[usize]) -> String {
+    if rules.is_empty() {
+        return "\n  a test holds at most one negative value".to_owned();
+    }
+    let quote = |rule: &usize| {
+        let origin = &space.constraints[rule - 1].origin;
+        let mut text = origin.text.split_whitespace().join(" ").replace(char::is_control, " ");
+        if let Some((end, _)) = text.char_indices().nth(LONGEST_QUOTE) {
+            text.replace_range(end.., "...");
+        }
+        if origin.line == 0 { format!("\n  {text}") } else { format!("\n  line {}: {text}", origin.line) }
+    };
+    rules.iter().map(quote).collect()
+}
+
+/// Why a test is invalid, as the rest of a sentence about it.
+pub fn flaw(space: &Space, flaw: &Flaw) -> String {
+    let name = |parameter: &usize| &space.parameters[*parameter].name;
+    match flaw {
+        Flaw::Malformed => "holds a value that the model does not have".to_owned(),
+        Flaw::TwoNegatives(one, other) => format!("has negative values in both `{}` and `{}`", name(one), name(other)),
+        Flaw::Breaks(rules) => format!("is forbidden by{}", causes(space, rules)),
+        Flaw::CannotBeCompleted(rules) => format!("cannot be completed because of{}", causes(space, rules)),
+    }
+}
+
+/// A warning on one line, as a suite may have one for every row.
+pub fn brief(warning: &Diagnostic) -> String {
+    let place = warning.place.as_ref().map_or_else(String::new, |place| match &place.cell {
+        Some(cell) => format!("{}:{cell}: ", place.file),
+        None => format!("{}:{}:{}: ", place.file, place.line, place.column),
+    });
+    let help = warning.help.as_ref().map_or_else(String::new, |help| format!("; {help}"));
+    super::wording::printable(&format!("warning: {place}{}{help}", warning.message))
+}

@@ -1,0 +1,36 @@
+//! How a command ends, and the exit code that says so.
+
+use std::process::ExitCode;
+
+use super::terminal;
+
+/// What a command that did its job has found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    AllIsWell,
+    Findings,
+}
+
+/// Why a command did not do its job.
+#[derive(Debug)]
+pub enum Failure {
+    /// The flags or files are wrong, or ask for too much.
+    BadInput(String),
+    /// The same, as diagnostics that are ready to print.
+    Diagnosed(String),
+    /// Something other than the input stood in the way.
+    Unfinished(String),
+}
+
+/// Reports a failure, if it is one.
+pub fn exit_code(outcome: Result<Verdict, Failure>) -> ExitCode {
+    let (code, message) = match outcome {
+        Ok(Verdict::AllIsWell) => return ExitCode::SUCCESS,
+        Ok(Verdict::Findings) => return ExitCode::from(1),
+        Err(Failure::BadInput(message)) => (2, format!("error: {message}")),
+        Err(Failure::Diagnosed(report)) => (2, report),
+        Err(Failure::Unfinished(message)) => (3, format!("error: {message}")),
+    };
+    terminal::say(message.trim_end());
+    ExitCode::from(code)
+}

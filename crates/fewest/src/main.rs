@@ -1,0 +1,37 @@
+//! The `fewest` command.
+
+mod cli;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// The fewest tests that cover what matters
+#[derive(Parser)]
+#[command(name = "fewest", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a small suite that covers every combination of a few parameters' values
+    Gen(cli::generate::Arguments),
+    /// Measure any suite against a model, and list what is missing
+    Cover(cli::cover::Arguments),
+    /// Find faults in the model itself
+    Check(cli::check::Arguments),
+}
+
+const EXIT_CODES: &str =
+    "Exit codes: 0 all is well, 1 findings, 2 bad usage or input, 3 the job could not be finished.";
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Gen(arguments) => cli::generate::run(&arguments),
+        Command::Cover(arguments) => cli::cover::run(&arguments),
+        Command::Check(arguments) => cli::check::run(&arguments),
+    };
+    cli::outcome::exit_code(outcome)
+}
