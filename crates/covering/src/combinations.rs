@@ -240,6 +240,7 @@ fn below(set: &[u64], end: usize) -> Vec<u64> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Size {
     pub combinations: f64,
+    pub sets: f64,
     pub stems: f64,
     pub words: f64,
     /// The most combinations on one set of columns.
@@ -266,6 +267,7 @@ impl Size {
                     fillings[length] += fillings[length - 1] * levels;
                 }
             }
+            size.sets += sets[block.strength];
             size.combinations += fillings[block.strength];
             let sizes = block.parameters.iter().map(|&column| shape.size(column));
             size.largest_set = size.largest_set.max(sizes.k_largest(block.strength).map(|size| size as f64).product());

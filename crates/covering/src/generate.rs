@@ -7,6 +7,7 @@ use fewest_model::{PartialRow, Row, Space};
 use itertools::Itertools;
 
 use crate::allowance::Allowance;
+use crate::combinations::Size;
 use crate::construct::Catalogue;
 use crate::job::Job;
 use crate::knob::k;
@@ -17,6 +18,9 @@ use crate::search::{locating, most_coverage, preferences, race};
 use crate::shape::Cell;
 use crate::task::Task;
 use crate::{capacity, keep};
+
+/// Enough to order all but the largest suites exactly.
+const ORDERING_STEPS: u64 = 300_000_000;
 
 /// A task, and the best array for it so far.
 struct Part {
@@ -56,11 +60,12 @@ pub fn generate(space: &Space, options: &Options, watcher: &dyn Watcher) -> Resu
     search(space, &mut parts, options, &mut allowance, random, watcher).ok_or(GenerateError::Stopped)?;
 
     let required = parts.iter().map(|part| part.required).sum();
-    let mut order = best_first(&parts, &kept);
+    let ordering_steps = if options.budget == Budget::Fast { allowance.steps / 3 } else { ORDERING_STEPS };
+    let mut order = best_first(&parts, &kept, ordering_steps);
     let mut covered = required;
     if let Some(most_rows) = options.most_rows.filter(|&most_rows| most_rows < order.len()) {
         covered -= cut(&mut parts, &order[..most_rows], &mut allowance, random);
-        order = best_first(&parts, &kept);
+        order = best_first(&parts, &kept, ordering_steps);
     }
     let mut tests = parts.iter().map(|part| tests_of(space, part)).collect_vec();
     let rows = order.iter().map(|&(part, row)| std::mem::take(&mut tests[part][row])).collect_vec();
@@ -98,7 +103,12 @@ fn build(
 /// Enough to get clearly below any greedy method: a few times the work of building, and less for large jobs.
 fn fast_steps(parts: &[Part]) -> u64 {
     let building: u64 = parts.iter().map(|part| part.task.building_work).sum();
-    k('D', 100) as u64 * 1000 + (k('N', 4) as u64 * building).min(40_000_000 + building / 4)
+    let cells: u64 = parts
+        .iter()
+        .map(|part| part.rows.len() as u64 * Size::of(part.task.job.shape(), &part.task.job.blocks).sets as u64)
+        .sum();
+    (k('D', 100) as u64 * 1000 + k('N', 30) as u64 * cells).min(3_000_000)
+        + (2 * building).min(20_000_000 + building / 4)
 }
 
 /// What feels immediate for the size of the job: milliseconds for a small one, a fifth of a second for most pairwise
@@ -150,13 +160,13 @@ fn search(
 }
 
 /// All tests: the kept ones, then the others, best first.
-fn best_first(parts: &[Part], kept: &[Place]) -> Vec<Place> {
+fn best_first(parts: &[Part], kept: &[Place], steps: u64) -> Vec<Place> {
     let added = parts
         .iter()
         .enumerate()
         .flat_map(|(index, part)| (part.task.pins.len()..part.rows.len()).map(move |row| (index, row)));
     let tests = kept.iter().copied().chain(added).collect_vec();
-    let mut coverage = SuiteCoverage::new(parts.iter().map(|part| (&part.task, &part.rows[..])), &tests);
+    let mut coverage = SuiteCoverage::new(parts.iter().map(|part| (&part.task, &part.rows[..])), &tests, steps);
     fewest_rank::best_first(&mut coverage, kept.len()).into_iter().map(|test| tests[test]).collect()
 }
 

@@ -136,22 +136,19 @@ impl<'a> Mender<'a> {
             }
             let column = old.column();
             let threats = &rules.threats[rules.shape.literal(Cell::new(column, row[column]))];
-            self.work += 10 + 2 * threats.len() as u64;
-            for threat in threats {
-                if rules.satisfies(row, threat.other) || self.is_whole(row, Broken::Clause(threat.clause)) {
-                    continue;
-                }
-                self.work += 15;
-                let first_ways = {
-                    let mut ways = self.ways_out(threat.clause, price);
-                    (ways.next(), ways.next())
-                };
-                match first_ways {
-                    (None, _) => return false,
-                    (Some((_, only)), None) => self.settle(row, only),
-                    _ => self.waiting.push(Broken::Clause(threat.clause)),
+            let mut next = 0;
+            while let Some(clause) = threats.next_broken(rules, row, &mut next, &mut self.work) {
+                let first_way = self.ways.len();
+                self.add_ways_out(clause, first_way + 2, price);
+                let (count, only) = (self.ways.len() - first_way, self.ways.get(first_way).copied());
+                self.ways.truncate(first_way);
+                match only {
+                    None => return false,
+                    Some((_, only)) if count == 1 => self.settle(row, only),
+                    Some(_) => self.waiting.push(Broken::Clause(clause)),
                 }
             }
+            self.work += 8;
             self.waiting.extend(rules.formulas_on[column].iter().map(|&formula| Broken::Formula(formula)));
         }
         true
@@ -173,22 +170,28 @@ impl<'a> Mender<'a> {
         }
     }
 
-    /// The cells that would satisfy a clause and may still be set.
-    fn ways_out(&self, clause: u32, price: &impl Fn(Cell) -> Option<u64>) -> impl Iterator<Item = (u64, Cell)> {
+    /// Appends the cells that would satisfy a clause and may still be set, until `ways` has `enough`.
+    #[inline]
+    fn add_ways_out(&mut self, clause: u32, enough: usize, price: &impl Fn(Cell) -> Option<u64>) {
         let rules = self.rules;
-        rules.clause(clause).iter().filter(|term| !self.is_settled[term.column as usize]).flat_map(move |&term| {
-            let column = term.column as usize;
-            let levels = rules.levels(column).filter(move |&level| rules.accepts(term, level));
-            levels.map_while(move |level| price(Cell::new(column, level)).map(|cost| (cost, Cell::new(column, level))))
-        })
+        self.work += 12;
+        for &term in rules.clause(clause).iter().filter(|term| !self.is_settled[term.column as usize]) {
+            for level in rules.levels(term.column as usize).filter(|&level| rules.accepts(term, level)) {
+                let cell = Cell::new(term.column as usize, level);
+                let Some(cost) = price(cell) else { break };
+                self.ways.push((cost, cell));
+                if self.ways.len() == enough {
+                    return;
+                }
+            }
+        }
     }
 
     /// Appends to `ways` the changes of which one is needed to mend a constraint, best first.
     fn list_ways(&mut self, row: &mut [Level], constraint: Broken, price: &impl Fn(Cell) -> Option<u64>) {
-        let mut ways = std::mem::take(&mut self.ways);
-        let first = ways.len();
+        let first = self.ways.len();
         match constraint {
-            Broken::Clause(clause) => ways.extend(self.ways_out(clause, price)),
+            Broken::Clause(clause) => self.add_ways_out(clause, usize::MAX, price),
             Broken::Formula(formula) => {
                 for &column in &self.rules.formulas[formula].columns {
                     let old = row[column];
@@ -197,14 +200,14 @@ impl<'a> Mender<'a> {
                         let Some(cost) = price(cell).filter(|_| !self.is_settled[column]) else { break };
                         row[column] = level;
                         // A change that is not enough by itself comes after all that are.
-                        ways.push((cost | u64::from(!self.is_whole(row, constraint)) << 63, cell));
+                        let is_enough = self.is_whole(row, constraint);
+                        self.ways.push((cost | u64::from(!is_enough) << 63, cell));
                     }
                     row[column] = old;
                 }
             }
         }
-        ways[first..].sort_unstable();
-        self.work += 20 + 10 * (ways.len() - first) as u64;
-        self.ways = ways;
+        self.ways[first..].sort_unstable();
+        self.work += 20 + 6 * (self.ways.len() - first) as u64;
     }
 }

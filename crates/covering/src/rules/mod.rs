@@ -2,12 +2,14 @@
 
 mod mender;
 mod oracle;
+mod threats;
 
 use fewest_logic::{Expr, Level, Value, clauses};
 use rustc_hash::FxHashMap;
 
 pub use mender::{Mender, Outcome};
 pub use oracle::Oracle;
+use threats::Threats;
 
 use crate::shape::{Cell, FILLER, Shape};
 
@@ -15,18 +17,15 @@ use crate::shape::{Cell, FILLER, Shape};
 const MOST_CLAUSES: usize = 2000;
 
 /// "This column is at one of these levels."
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Term {
     column: u32,
     /// Where the column's levels start in `Rules::accepts`.
     accepts: u32,
 }
 
-/// A clause that a cell does not satisfy, with one of its other terms at hand: most visits end at that term.
-#[derive(Clone, Copy, Debug)]
-struct Threat {
-    clause: u32,
-    other: Term,
+impl Term {
+    const FALSE: Term = Term { column: FILLER as u32, accepts: 0 };
 }
 
 /// A constraint too large to write as clauses.
@@ -45,8 +44,8 @@ pub struct Rules {
     terms: Vec<Term>,
     clause_starts: Vec<usize>,
     accepts: Vec<bool>,
-    /// By literal.
-    threats: Vec<Vec<Threat>>,
+    /// By literal: the clauses that it does not satisfy.
+    threats: Vec<Threats>,
     formulas: Vec<Formula>,
     /// By column.
     formulas_on: Vec<Vec<usize>>,
@@ -65,9 +64,9 @@ impl Rules {
         let mut rules = Rules {
             terms: Vec::new(),
             clause_starts: vec![0],
-            // The filler's only level, refused: the stand-in for the other term of a clause that has just one.
+            // The filler's only level, refused, for `Term::FALSE`.
             accepts: vec![false],
-            threats: vec![Vec::new(); shape.literals()],
+            threats: Vec::new(),
             formulas: Vec::new(),
             formulas_on: vec![Vec::new(); shape.columns()],
             components: (0..shape.columns()).collect(),
@@ -94,11 +93,11 @@ impl Rules {
         for column in 0..rules.shape.columns() {
             rules.components[column] = rules.root(column);
         }
+        rules.threats = threats::index(&mut rules);
         rules
     }
 
     fn add_clause(&mut self, clause: fewest_logic::Clause, known_terms: &mut FxHashMap<(usize, Vec<Level>), u32>) {
-        let start = self.terms.len();
         for literal in clause {
             let size = self.shape.size(literal.variable);
             let accepts = *known_terms.entry((size, literal.levels)).or_insert_with_key(|(_, levels)| {
@@ -109,17 +108,7 @@ impl Rules {
             });
             self.terms.push(Term { column: literal.variable as u32, accepts });
         }
-        let clause = self.clause_starts.len() as u32 - 1;
         self.clause_starts.push(self.terms.len());
-        let terms = &self.terms[start..];
-        for (place, term) in terms.iter().enumerate() {
-            let other = if terms.len() > 1 { terms[(place + 1) % terms.len()] } else { Term { column: 0, accepts: 0 } };
-            for (level, literal) in self.shape.literals_of(term.column as usize).enumerate() {
-                if !self.accepts[term.accepts as usize + level] {
-                    self.threats[literal].push(Threat { clause, other });
-                }
-            }
-        }
     }
 
     fn root(&mut self, mut column: usize) -> usize {
