@@ -11,6 +11,7 @@ use fewest_model::{Block, Row};
 use itertools::Itertools;
 
 use crate::bits;
+use crate::rules::Conflicts;
 use crate::shape::{Cell, FILLER, Shape};
 
 /// Some columns, and where their lines are.
@@ -90,6 +91,26 @@ impl Combinations {
             words: last_word + 1,
             span: first_word..self.bits.len(),
         });
+    }
+
+    /// Strikes out the combinations that hold a conflict.
+    pub fn strike(&mut self, shape: &Shape, conflicts: &Conflicts) {
+        let mut cells = Vec::new();
+        for stem in self.stems.iter().filter(|_| !conflicts.is_empty()) {
+            for rank in 0..stem.span.len() / stem.words {
+                cells.clear();
+                shape.unrank(self.columns(stem), rank, &mut cells);
+                let line = &mut self.bits[stem.line(rank)];
+                if cells.iter().tuple_combinations().any(|(&left, &right)| conflicts.has(shape, left, right)) {
+                    line.fill(0);
+                }
+                for &cell in &cells {
+                    line.iter_mut()
+                        .zip(conflicts.of(shape.literal(cell)))
+                        .for_each(|(owed, excluded)| *owed &= !excluded);
+                }
+            }
+        }
     }
 
     /// The columns of a stem, in ascending order.

@@ -4,7 +4,7 @@ use fewest_model::Row;
 
 use crate::bits;
 use crate::job::Job;
-use crate::rules::{Oracle, Outcome};
+use crate::rules::{Conflicts, Oracle, Outcome};
 use crate::shape::{Cell, FILLER, Shape};
 
 /// A row under construction.
@@ -21,6 +21,7 @@ pub struct DraftRow {
 /// Rows under construction, with indexes to find those that could take a combination.
 pub struct Draft<'a> {
     shape: &'a Shape,
+    conflicts: &'a Conflicts,
     pub oracle: Oracle<'a>,
     pub rows: Vec<DraftRow>,
     /// For each 64 rows: by literal, the rows that hold it; then by column, the rows in which it is open.
@@ -29,7 +30,13 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(job: &'a Job) -> Draft<'a> {
-        Draft { shape: job.shape(), oracle: job.oracle(), rows: Vec::new(), index: Vec::new() }
+        Draft {
+            shape: job.shape(),
+            conflicts: &job.conflicts,
+            oracle: job.oracle(),
+            rows: Vec::new(),
+            index: Vec::new(),
+        }
     }
 
     /// Adds a row with all cells open, and returns its number.
@@ -60,7 +67,10 @@ impl<'a> Draft<'a> {
 
     /// Decides `cells` in a row if a quick attempt shows that the row can still be finished.
     pub fn try_decide(&mut self, row: usize, cells: &[Cell]) -> bool {
-        let DraftRow { levels, is_decided, .. } = &mut self.rows[row];
+        let DraftRow { levels, is_decided, literals } = &mut self.rows[row];
+        if cells.iter().any(|&cell| self.conflicts.excludes(self.shape, cell, literals)) {
+            return false;
+        }
         let outcome = self.oracle.mender.mend(levels, cells, &|cell| (!is_decided[cell.column()]).then_some(0));
         if outcome == Outcome::Mended {
             self.record(row, cells);

@@ -7,6 +7,7 @@ use crate::draft::Draft;
 use crate::ipog;
 use crate::job::Job;
 use crate::random::Random;
+use crate::rules::Conflicts;
 use crate::shape::Cell;
 
 /// What every array for a job has to do.
@@ -26,12 +27,14 @@ impl Task {
     ///
     /// `go_on` hears the share that is done, and ends the work by returning false.
     pub fn new(
-        job: Job,
+        mut job: Job,
         kept: &[Vec<Cell>],
         random: &mut Random,
         go_on: &dyn Fn(f64) -> bool,
     ) -> Option<(Task, Vec<Row>)> {
         let mut owed = Combinations::new(job.shape(), &job.blocks);
+        job.conflicts = Conflicts::new(&job.rules, &mut job.oracle());
+        owed.strike(job.shape(), &job.conflicts);
         let mut draft = Draft::new(&job);
         for cells in kept {
             let row = draft.push();

@@ -175,15 +175,17 @@ impl Kitchen<'_, '_> {
     }
 
     fn multiply(&mut self) {
-        let widths = if Field::new(self.size).is_some() { vec![self.size] } else { vec![3, self.columns.isqrt()] };
-        for width in widths.into_iter().dedup() {
+        let widths = if Field::new(self.size).is_some() { vec![self.size] } else { vec![3, 4, self.columns.isqrt()] };
+        for width in widths.into_iter().unique() {
             if width > 2
                 && width < self.columns
                 && 2 * self.least(2) - self.size < self.limit
                 && let Some(first) = self.ingredient(2, self.columns.div_ceil(width), self.size, 0.2)
                 && let Some(second) = self.ingredient(2, width, self.size, 0.2)
             {
-                self.serve(compose::product(&first, second, self.columns, self.size));
+                let product =
+                    |first: &[Row], second: &[Row]| compose::product(first, second.to_vec(), self.columns, self.size);
+                self.serve(std::cmp::min_by_key(product(&first, &second), product(&second, &first), Vec::len));
             }
         }
     }
@@ -237,7 +239,7 @@ impl Kitchen<'_, '_> {
             let mut smallest = usize::MAX;
             for (rows, search, rest) in &mut searches {
                 let before = search.work;
-                if *rows < smallest && !self.allowance.is_spent() && search.anneal(steps, self.random) {
+                if *rows < smallest && !self.allowance.is_spent() && search.advance(steps, self.random) {
                     let lifted =
                         rest.iter().map(|row| row.iter().map(|level| level + search.scheme.turning as Level).collect());
                     self.serve(search.rows(self.columns).into_iter().chain(lifted).collect());

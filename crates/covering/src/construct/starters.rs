@@ -10,7 +10,7 @@ use itertools::{Itertools, iproduct};
 use rand::RngExt;
 
 use crate::knob::k;
-use crate::random::{Random, is_tolerated};
+use crate::random::{Random, below};
 
 /// A symmetry, and how many starters to use with it.
 #[derive(Clone, Copy, Debug)]
@@ -74,15 +74,23 @@ impl Scheme {
     }
 }
 
-/// Simulated annealing on the starters of one scheme.
+/// A weighted local search for the starters of one scheme.
 pub struct StarterSearch {
     pub scheme: Scheme,
-    /// By column, for each set on it: where the set's orbits start in `orbits`, then its columns in their order there.
+    /// By column, for each set on it: the column's stride, where the set's orbits start, and its columns in their order.
     links: Vec<Vec<u32>>,
     /// For one set of each orbit of sets, the orbit of each filling. Orbit 0 is everything that need not be held.
     orbits: Vec<u32>,
     /// By orbit.
     counts: Vec<u32>,
+    weights: Vec<u32>,
+    /// By orbit: its weight if it is missing, else 0.
+    worths: Vec<u32>,
+    stamps: Vec<u32>,
+    stamp: u32,
+    raises: u32,
+    /// Scratch: for each set on a column, its place in `orbits` at level 0, and the column's stride.
+    places: Vec<(usize, usize)>,
     starters: Vec<Row>,
     missing: u32,
     /// The fewest orbits that were ever missing.
@@ -98,6 +106,12 @@ impl StarterSearch {
             links: vec![Vec::new(); scheme.columns],
             orbits: Vec::new(),
             counts: vec![u32::MAX / 2],
+            weights: Vec::new(),
+            worths: Vec::new(),
+            stamps: Vec::new(),
+            stamp: 0,
+            raises: 0,
+            places: Vec::new(),
             starters: (0..scheme.starters).map(random_row).collect(),
             missing: 0,
             fewest_missing: 0,
@@ -117,6 +131,9 @@ impl StarterSearch {
         }
         search.missing = search.counts.iter().filter(|&&count| count == 0).count() as u32;
         search.fewest_missing = search.missing;
+        let orbits = search.counts.len();
+        (search.weights, search.worths, search.stamps) = (vec![1; orbits], vec![0; orbits], vec![0; orbits]);
+        search.raise_weights();
         search
     }
 
@@ -155,72 +172,83 @@ impl StarterSearch {
 
     fn link(&mut self, first: usize, set: &[usize]) {
         let link = std::iter::once(first).chain(set.iter().copied()).map(|entry| entry as u32).collect_vec();
-        set.iter().for_each(|&column| self.links[column].extend(&link));
+        for (&column, digit) in set.iter().rev().zip(0..) {
+            self.links[column].push(self.scheme.size.pow(digit) as u32);
+            self.links[column].extend(&link);
+        }
         for starter in &self.starters {
             self.counts[self.orbits[place(&link, starter, self.scheme.size)] as usize] += 1;
         }
         self.work += 100;
     }
 
-    /// Sets a cell and returns the level that it had.
-    fn set(&mut self, starter: usize, column: usize, level: Level) -> Level {
-        match self.scheme.strength {
-            2 => self.set_with(2, starter, column, level),
-            3 => self.set_with(3, starter, column, level),
-            strength => self.set_with(strength, starter, column, level),
-        }
-    }
-
+    /// Gives a cell the level that holds the most weight, and says whether that is more than before.
     #[inline(always)]
-    fn set_with(&mut self, strength: usize, starter: usize, column: usize, level: Level) -> Level {
-        let (row, links) = (&mut self.starters[starter], self.links[column].chunks_exact(1 + strength));
-        let (size, counts, orbits, mut missing) =
-            (self.scheme.size, &mut self.counts[..], &self.orbits[..], self.missing);
-        self.work += 10 + (links.len() * 2 * strength) as u64;
-        for link in links.clone() {
-            let count = &mut counts[orbits[place(link, row, size)] as usize];
-            *count -= 1;
-            missing += u32::from(*count == 0);
+    fn improve(&mut self, strength: usize, starter: usize, column: usize, random: &mut Random) -> bool {
+        let (row, size) = (&mut self.starters[starter], self.scheme.size);
+        let old = usize::from(std::mem::replace(&mut row[column], 0));
+        self.places.clear();
+        self.places.extend(
+            self.links[column].chunks_exact(2 + strength).map(|link| (place(&link[1..], row, size), link[0] as usize)),
+        );
+        let orbits_at = |level: usize| {
+            self.places.iter().map(move |&(first, stride)| first + level * stride).map(|at| self.orbits[at] as usize)
+        };
+        for orbit in orbits_at(old) {
+            self.counts[orbit] -= 1;
+            self.missing += u32::from(self.counts[orbit] == 0);
+            self.worths[orbit] = if self.counts[orbit] == 0 { self.weights[orbit] } else { 0 };
         }
-        let old = std::mem::replace(&mut row[column], level);
-        for link in links {
-            let count = &mut counts[orbits[place(link, row, size)] as usize];
-            missing -= u32::from(*count == 0);
-            *count += 1;
+        let (mut best, mut old_gain) = ((0, 0, old), 0);
+        for level in 0..size {
+            // Two sets may hold the same orbit, which must count once.
+            self.stamp = self.stamp.wrapping_add(1);
+            let fresh = |orbit: usize| {
+                u32::from(std::mem::replace(&mut self.stamps[orbit], self.stamp) != self.stamp) * self.worths[orbit]
+            };
+            let gain: u32 = orbits_at(level).map(fresh).sum();
+            old_gain = if level == old { gain } else { old_gain };
+            best = best.max((gain, random.random::<u32>(), level));
         }
-        self.missing = missing;
-        old
+        for orbit in orbits_at(best.2) {
+            self.missing -= u32::from(self.counts[orbit] == 0);
+            self.counts[orbit] += 1;
+            self.worths[orbit] = 0;
+        }
+        row[column] = best.2 as Level;
+        self.work += (20 + 4 * size + self.places.len() * (strength + 4 + size) * 2 / 3) as u64;
+        best.0 > old_gain
     }
 
-    /// Searches for so many steps, cooling from start to end. True once the starters hold every orbit.
-    pub fn anneal(&mut self, steps: u64, random: &mut Random) -> bool {
-        let (scheme, start) = (self.scheme, self.work);
-        while self.missing > 0 && self.work < start + steps {
-            let heat = (k('H', 80) as f64
-                - (k('H', 80) - k('I', 30)) as f64 * (self.work - start) as f64 / steps as f64)
-                / 100.0;
-            let mut below = |end: usize| random.random_range(0..end as u32) as usize;
-            let (starter, column, other, before) =
-                (below(scheme.starters), below(scheme.columns), below(2 * scheme.columns), self.missing);
-            let is_swap = other < scheme.columns;
-            let level = if is_swap { self.starters[starter][other] } else { below(scheme.size) as Level };
-            self.work += 15;
-            if level == self.starters[starter][column] {
-                continue;
-            }
-            let old = self.set(starter, column, level);
-            if is_swap {
-                self.set(starter, other, old);
-            }
-            if self.missing > before && !is_tolerated(f64::from(self.missing - before) / heat, random) {
-                if is_swap {
-                    self.set(starter, other, level);
-                }
-                self.set(starter, column, old);
-            }
+    /// Searches for so many steps. True once the starters hold every orbit.
+    pub fn advance(&mut self, steps: u64, random: &mut Random) -> bool {
+        let (scheme, end) = (self.scheme, self.work + steps);
+        let (cells, mut idle) = (scheme.starters * scheme.columns, 0);
+        while self.missing > 0 && self.work < end {
+            let (starter, column) = (below(scheme.starters, random), below(scheme.columns, random));
+            let has_gained = match scheme.strength {
+                2 => self.improve(2, starter, column, random),
+                strength => self.improve(strength, starter, column, random),
+            };
             self.fewest_missing = self.fewest_missing.min(self.missing);
+            idle = if has_gained { 0 } else { idle + 1 };
+            if 100 * idle > k('H', 30) as usize * cells {
+                idle = 0;
+                self.raise_weights();
+            }
         }
         self.missing == 0
+    }
+
+    /// Makes the missing orbits count for more, and now and then forgets which ones were missing long ago.
+    fn raise_weights(&mut self) {
+        self.raises += 1;
+        let shift = u32::from(self.raises.is_multiple_of(k('I', 50) as u32));
+        for ((weight, worth), &count) in self.weights.iter_mut().zip(&mut self.worths).zip(&self.counts) {
+            *weight = ((*weight + u32::from(count == 0) + shift) >> shift).max(k('L', 1) as u32);
+            *worth = if count == 0 { *weight } else { 0 };
+        }
+        self.work += self.weights.len() as u64 / 2;
     }
 
     /// The rows that the starters stand for, cut to so many columns.

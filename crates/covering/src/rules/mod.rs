@@ -1,5 +1,6 @@
 //! The constraints, in a form that is quick to check after a few cells of a valid row change.
 
+mod conflicts;
 mod mender;
 mod oracle;
 mod threats;
@@ -7,6 +8,7 @@ mod threats;
 use fewest_logic::{Expr, Level, Value, clauses};
 use rustc_hash::FxHashMap;
 
+pub use conflicts::Conflicts;
 pub use mender::{Mender, Outcome};
 pub use oracle::Oracle;
 use threats::Threats;

@@ -49,15 +49,24 @@ impl<'a> Oracle<'a> {
         &self.witness
     }
 
-    fn solve(&mut self, component: usize, fixed: &[(usize, Level)], row: &mut [Level]) -> bool {
+    fn solver(&mut self, component: usize) -> &mut Solver {
         let rules = self.rules;
-        self.mender.work += 5000 + 20 * row.len() as u64;
-        let solver = self.solvers.entry(component).or_insert_with(|| {
+        self.solvers.entry(component).or_insert_with(|| {
             let own =
                 rules.conditions.iter().zip(&rules.homes).filter(|(_, home)| rules.component(**home) == component);
             Solver::new(&rules.domains, own.map(|(condition, _)| condition))
-        });
-        solver.complete(fixed, row)
+        })
+    }
+
+    fn solve(&mut self, component: usize, fixed: &[(usize, Level)], row: &mut [Level]) -> bool {
+        self.mender.work += 5000 + 20 * row.len() as u64;
+        self.solver(component).complete(fixed, row)
+    }
+
+    /// The cells that propagation shows to be impossible beside this one.
+    pub fn ruled_out(&mut self, cell: Cell) -> impl Iterator<Item = Cell> + use<> {
+        let cells = self.solver(self.rules.component(cell.column())).ruled_out(&[(cell.column(), cell.level)]);
+        cells.into_iter().flatten().map(|(column, level)| Cell::new(column, level))
     }
 
     /// Puts `wanted` into a valid row if that can be done without changing its fixed columns, and keeps the row valid.

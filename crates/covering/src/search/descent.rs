@@ -114,6 +114,11 @@ impl<'a> Descent<'a> {
             self.to_track = endangered;
             self.walk.tally.work += work;
         }
+        // What is missing beside a constant column is nearly always missing beside another one too.
+        let is_varied = |set: &Set| owed.columns_of(*set).all(|column| shape.size(column) > 1);
+        if self.to_track.iter().any(is_varied) {
+            self.to_track.retain(is_varied);
+        }
         self.is_proving = incomplete > 0;
         self.incomplete = if self.is_proving { incomplete } else { usize::MAX };
         if !self.is_proving {
