@@ -22,16 +22,22 @@ enum Command {
     Cover(cli::cover::Arguments),
     /// Find faults in the model itself
     Check(cli::check::Arguments),
+    /// Stand in for PICT, with its options, output and exit codes
+    Pict,
 }
 
 const EXIT_CODES: &str =
     "Exit codes: 0 all is well, 1 findings, 2 bad usage or input, 3 the job could not be finished.";
 
 fn main() -> ExitCode {
+    if let Some(words) = cli::pict::arguments() {
+        return cli::pict::run(&words);
+    }
     let outcome = match Arguments::parse().command {
         Command::Gen(arguments) => cli::generate::run(&arguments),
         Command::Cover(arguments) => cli::cover::run(&arguments),
         Command::Check(arguments) => cli::check::run(&arguments),
+        Command::Pict => return cli::pict::run(&[]),
     };
     cli::outcome::exit_code(outcome)
 }

@@ -8,6 +8,7 @@ pub mod input;
 pub mod keep;
 pub mod machine;
 pub mod outcome;
+pub mod pict;
 pub mod terminal;
 pub mod watch;
 pub mod wording;
