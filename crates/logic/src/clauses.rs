@@ -179,14 +179,15 @@ impl<'a> Converter<'a> {
     /// Adds a clause to a set in which no clause implies or narrows another, and keeps it so.
     fn insert(&self, kept: &mut Vec<Bits>, clause: Bits) {
         let mut pending = vec![clause];
-        'pending: while let Some(mut clause) = pending.pop() {
-            for other in kept.iter() {
-                match self.narrow(&mut clause, other) {
-                    Effect::None => continue,
-                    Effect::Implied => {}
-                    Effect::Narrowed => pending.push(clause),
+        while let Some(mut clause) = pending.pop() {
+            let strongest = kept.iter().map(|other| self.narrow(&mut clause, other)).max();
+            match strongest {
+                Some(Effect::Implied) => continue,
+                Some(Effect::Narrowed) => {
+                    pending.push(clause);
+                    continue;
                 }
-                continue 'pending;
+                _ => {}
             }
             kept.retain_mut(|other| {
                 let effect = self.narrow(other, &clause);
@@ -240,15 +241,17 @@ impl<'a> Converter<'a> {
                 return None;
             }
         }
+        // Narrow clauses go first, so that each later one is narrowed once instead of again and again.
         let needs = needed_at.into_iter().chain([(vec![0; self.full.len()], fails_at)]);
+        let needs = needs.sorted_by_cached_key(|need| need.0.iter().map(|word| word.count_ones()).sum::<u32>());
         self.both(Vec::new(), needs.filter_map(|(clause, levels)| self.unless(clause, variable, &levels)))
     }
 }
 
 /// What one clause does to another.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Effect {
     None,
-    Implied,
     Narrowed,
+    Implied,
 }

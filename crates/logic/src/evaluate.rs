@@ -98,7 +98,7 @@ impl Arithmetic {
 }
 
 impl Value {
-    fn real(&self) -> Option<f64> {
+    pub(crate) fn real(&self) -> Option<f64> {
         match *self {
             Value::Int(number) => Some(number as f64),
             Value::Real(number) => Some(number),

@@ -143,3 +143,29 @@ fn the_solver_completes_whatever_can_be_completed_and_keeps_a_valid_row() {
         }
     }
 }
+
+/// Whole numbers and fractions, too many for their sums and products to be listed.
+fn fractions(random: &mut Random) -> Vec<Value> {
+    let number = |random: &mut Random| match random.random_range(0..10) {
+        0 => value(random),
+        1..4 => Value::Int(random.random_range(-20..=20)),
+        _ => Value::Real(f64::from(random.random_range(-200..=200)) / 10.0),
+    };
+    (0..66).map(|_| number(random)).collect()
+}
+
+#[test]
+fn lessons_about_fractions_never_rule_out_a_solution() {
+    for seed in 0..120 {
+        let random = &mut Random::seed_from_u64(seed);
+        let domains = [fractions(random), fractions(random)];
+        let both = Expr::Compute(*OPERATIONS.choose(random).unwrap(), Box::new(Expr::Var(0)), Box::new(Expr::Var(1)));
+        let left = Expr::Compute(*OPERATIONS.choose(random).unwrap(), Box::new(both), term(random, &domains, 0));
+        let condition = Expr::Compare(*TESTS.choose(random).unwrap(), Box::new(left), term(random, &domains, 1));
+        let mut solver = Solver::new(&domains, [&condition]);
+        for row in all_rows(&domains).sample(random, 300) {
+            let is_allowed = solver.allows(&[(0, row[0]), (1, row[1])]);
+            assert_eq!(is_allowed, condition.holds(&domains, row), "seed {seed}, {row:?}");
+        }
+    }
+}

@@ -21,7 +21,12 @@ impl<'a> Blame<'a> {
     }
 
     fn among(rules: &'a Rules, suspects: Vec<usize>) -> Self {
-        let mut domains = rules.domains.clone();
+        // One of these is built for each finding, so it copies only the domains that it needs.
+        let mut domains = vec![Vec::new(); rules.domains.len()];
+        let own = suspects.iter().map(|&suspect| &rules.space.constraints[suspect].condition);
+        for variable in own.chain([&rules.class_condition]).flat_map(Expr::variables).unique() {
+            domains[variable].clone_from(&rules.domains[variable]);
+        }
         let switches = (domains.len()..).take(suspects.len()).map(|variable| (variable, 1)).collect_vec();
         domains.resize(domains.len() + suspects.len(), vec![Value::Bool(false), Value::Bool(true)]);
         let switched = |(&suspect, switch): (&usize, &Cell)| {

@@ -12,8 +12,10 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use crate::rows::{Numbering, Rows};
 use crate::rules::{Cell, Rules};
 
-/// Witnesses are forgotten when they take this many bits, or are so many that asking the solver is quicker.
-const MOST_WITNESS_BITS: usize = 1 << 29;
+/// Witnesses, and likewise exclusions, are forgotten when they take this many bits.
+const MOST_BITS: usize = 1 << 31;
+
+/// With more witnesses than this, asking the solver is quicker than looking through them.
 const MOST_WITNESSES: usize = 1 << 15;
 
 /// Answers for the valid rows that have the `given` cells. Values go by their numbers.
@@ -97,6 +99,9 @@ impl<'a> Possible<'a> {
 
     fn excluded_by(&mut self, value: usize) -> &FixedBitSet {
         if !self.exclusions.contains_key(&value) {
+            if self.exclusions.len() * self.numbering.len() > MOST_BITS {
+                self.exclusions.clear();
+            }
             let excluded = self.ruled_out(&[value]);
             self.exclusions.insert(value, excluded);
         }
@@ -118,6 +123,11 @@ impl<'a> Possible<'a> {
             while let Some(value) = doubtful.minimum() {
                 let extended = [values, &[value]].concat();
                 doubtful.remove(value);
+                // Propagation is not symmetric, and often sees from the other end what it missed from this one.
+                if values.iter().any(|&other| self.excluded_by(value)[other]) {
+                    kept.remove(value);
+                    continue;
+                }
                 if !self.find_witness(&extended, &doubtful) {
                     kept.remove(value);
                     break;
@@ -151,7 +161,7 @@ impl<'a> Possible<'a> {
         if !self.solver.complete_preferring(&self.fixed(values), &preferred, &mut row) {
             return false;
         }
-        if self.witnesses.len() >= MOST_WITNESSES.min(MOST_WITNESS_BITS / self.numbering.len().max(1)) {
+        if self.witnesses.len() >= MOST_WITNESSES.min(MOST_BITS / self.numbering.len().max(1)) {
             self.witnesses = Rows::new(self.numbering);
         }
         let cells = row.into_iter().enumerate().take(self.component_of.len());

@@ -2,6 +2,7 @@
 
 mod circuit;
 mod encode;
+mod interval;
 mod sat;
 mod term;
 mod word;
@@ -65,7 +66,7 @@ impl Solver {
         preferred: &[(usize, Level)],
         row: &mut [Level],
     ) -> bool {
-        if !self.solve(fixed, &self.literals_of(preferred)) {
+        if !self.solve(fixed, self.literals_of(preferred)) {
             return false;
         }
         self.mentioned.iter().for_each(|&variable| row[variable] = self.solution[variable]);
@@ -75,7 +76,7 @@ impl Solver {
 
     /// Whether some assignment with the `fixed` values satisfies all conditions.
     pub fn allows(&mut self, fixed: &[(usize, Level)]) -> bool {
-        self.solve(fixed, &[])
+        self.solve(fixed, Vec::new())
     }
 
     fn literal(&self, (variable, level): (usize, Level)) -> Option<Lit> {
@@ -86,31 +87,35 @@ impl Solver {
         values.iter().filter_map(|&value| self.literal(value)).collect()
     }
 
-    fn solve(&mut self, fixed: &[(usize, Level)], preferred: &[Lit]) -> bool {
+    fn solve(&mut self, fixed: &[(usize, Level)], mut preferred: Vec<Lit>) -> bool {
         let assumed = self.literals_of(fixed);
-        while self.sat.solve(&assumed, preferred) {
+        while self.sat.solve(&assumed, &preferred) {
             for &variable in &self.mentioned {
                 let level = self.literals[variable].iter().position(|&literal| self.sat.is_true(literal));
                 self.solution[variable] = level.expect("a solution gives each variable a level") as Level;
             }
-            if self.confirm_deferred() {
+            if self.confirm_deferred(fixed) {
                 debug_assert!(self.conditions.iter().all(|condition| condition.holds(&self.domains, &self.solution)));
                 // The SAT solver cannot see an unmentioned variable that is fixed at two levels.
                 fixed.iter().for_each(|&(variable, level)| self.solution[variable] = level);
                 return fixed.iter().all(|&(variable, level)| self.solution[variable] == level);
             }
+            // Keeping earlier variables, while lessons free later ones first, makes this a depth-first search.
+            preferred = self.mentioned.iter().filter_map(|&at| self.literal((at, self.solution[at]))).collect();
         }
         false
     }
 
-    /// Whether the solution guessed each deferred comparison right. A wrong guess is never made again.
-    fn confirm_deferred(&mut self) -> bool {
+    /// Whether the solution guessed each deferred comparison right. A wrong guess is ruled out for all values nearby.
+    fn confirm_deferred(&mut self, fixed: &[(usize, Level)]) -> bool {
         let mut lessons = Vec::new();
         for (comparison, stand_in) in &self.deferred {
             let truth = stand_in.apply_sign(comparison.holds(&self.domains, &self.solution));
             if !self.sat.is_true(truth) {
-                let values = comparison.variables().into_iter().map(|variable| (variable, self.solution[variable]));
-                lessons.push(values.filter_map(|value| self.literal(value)).map(|at| !at).chain([truth]).collect_vec());
+                let mut variables = comparison.variables();
+                variables.sort_by_key(|&variable| fixed.iter().all(|value| value.0 != variable));
+                let escapes = interval::escapes(comparison, &self.domains, &self.solution, &variables);
+                lessons.push([self.literals_of(&escapes), vec![truth]].concat());
             }
         }
         let is_confirmed = lessons.is_empty();

@@ -1,18 +1,27 @@
 //! The one home of the SAT library.
 
 pub(super) use batsat::Lit;
-use batsat::{Callbacks, SolverInterface, SolverOpts, Theory, TheoryArg, lbool};
+use batsat::{Callbacks, ClauseKind, SolverInterface, SolverOpts, Theory, TheoryArg, lbool};
 
 /// After this many backjumps a search stops following preferences, whose fixed order suits easy problems only.
 const PATIENCE: usize = 200;
 
-struct Silent;
+/// Collects the clauses of two literals that the solver learns.
+///
+/// The library keeps those for ever yet counts them against its limit on learnt clauses, and once they fill it, it
+/// sorts them all before every decision. Adding each as an ordinary clause raises the limit in step.
+#[derive(Default)]
+struct LearntPairs(Vec<[Lit; 2]>);
 
-impl Callbacks for Silent {}
+impl Callbacks for LearntPairs {
+    fn on_new_clause(&mut self, clause: &[Lit], _: ClauseKind) {
+        self.0.extend(<[Lit; 2]>::try_from(clause));
+    }
+}
 
 /// An incremental SAT solver that can be told which literals to try first.
 pub(super) struct Sat {
-    solver: batsat::Solver<Silent>,
+    solver: batsat::Solver<LearntPairs>,
     /// A literal that always holds.
     pub truth: Lit,
     /// Literals in no clause, each assumed only to open a decision level for a preference.
@@ -23,7 +32,8 @@ pub(super) struct Sat {
 impl Sat {
     pub fn new() -> Sat {
         // The library's default would forget nearly all that it learns on a small formula.
-        let mut solver = batsat::Solver::new(SolverOpts { min_learnts_lim: 2000, ..SolverOpts::default() }, Silent);
+        let options = SolverOpts { min_learnts_lim: 2000, learntsize_factor: 1.0, ..SolverOpts::default() };
+        let mut solver = batsat::Solver::new(options, LearntPairs::default());
         let truth = Lit::new(solver.new_var_default(), true);
         solver.add_clause_reuse(&mut vec![truth]);
         Sat { solver, truth, spacers: Vec::new(), buffer: Vec::new() }
@@ -43,6 +53,9 @@ impl Sat {
     /// Looks for a solution in which `assumed` holds, trying `preferred` in order. `is_true` then reads it.
     pub fn solve(&mut self, assumed: &[Lit], preferred: &[Lit]) -> bool {
         self.backtrack();
+        while let Some(pair) = self.solver.cb_mut().0.pop() {
+            self.add(pair);
+        }
         while self.spacers.len() < preferred.len() {
             self.spacers.push(Lit::new(self.solver.new_var(lbool::UNDEF, false), true));
         }
@@ -50,7 +63,12 @@ impl Sat {
         self.buffer.clear();
         self.buffer.extend(assumed.iter().chain(spacers));
         let mut guide = Guide::new(assumed.len(), preferred);
-        self.solver.solve_limited_preserving_trail_th(&mut guide, &self.buffer) == lbool::TRUE
+        let is_solved = self.solver.solve_limited_preserving_trail_th(&mut guide, &self.buffer) == lbool::TRUE;
+        // The assumptions to blame are announced like a learnt clause, but not kept.
+        if self.solver.unsat_core().len() == 2 {
+            self.solver.cb_mut().0.pop();
+        }
+        is_solved
     }
 
     /// Draws the direct consequences of `assumed`, for `is_true` to read. False if they contradict each other.

@@ -13,7 +13,7 @@ use crate::{Arithmetic, Comparison, Value};
 const MOST_WHOLE_PAIRS: usize = 64;
 
 /// The most pairs whose results are listed when fractions rule bits out.
-const MOST_REAL_PAIRS: usize = 1 << 16;
+const MOST_REAL_PAIRS: usize = 1 << 12;
 
 /// Values, each with the literal that selects it. Exactly one literal holds.
 type Cases = Vec<(Value, Lit)>;

@@ -1,0 +1,69 @@
+//! Worked examples, and the limits.
+
+use fewest_logic::{Expr, Level, Value};
+use fewest_model::{Group, PartialRow};
+use fewest_testkit::plain_space;
+use fewest_verify::{Finding, FindingKind, Flaw, TooLarge, check, cover, indistinguishable};
+
+fn is(parameter: usize, level: Level) -> Expr {
+    Expr::Among(parameter, vec![level])
+}
+
+fn rows<const WIDTH: usize>(rows: &[[Level; WIDTH]]) -> Vec<PartialRow> {
+    rows.iter().map(|row| row.map(Some).to_vec()).collect()
+}
+
+#[test]
+fn a_pair_that_is_impossible_only_by_implication_is_not_required() {
+    let space = plain_space(&[2, 2, 2], [is(0, 1).implies(is(1, 1)), is(1, 1).implies(is(2, 1))]);
+    let report = cover(&space, &rows(&[[0, 0, 0], [0, 0, 1], [0, 1, 1], [1, 1, 1]]), 2, 10).unwrap();
+    assert_eq!(report.required, 9);
+    assert!(report.is_complete());
+}
+
+#[test]
+fn each_invalid_row_says_why() {
+    let mut space = plain_space(&[3, 3, 2], [is(0, 1).implies(is(1, 1)), is(1, 1).implies(is(2, 1))]);
+    space.parameters[..2].iter_mut().for_each(|parameter| parameter.choices[2].is_negative = true);
+    let mut suite = rows(&[[0, 1, 0], [2, 2, 0], [0, 0, 2]]);
+    suite.extend([vec![Some(1), None, Some(0)], vec![Some(0)]]);
+    let report = cover(&space, &suite, 2, 3).unwrap();
+    let flaws: Vec<Flaw> = report.invalid.into_iter().map(|invalid| invalid.flaw).collect();
+    use Flaw::*;
+    assert_eq!(flaws, [Breaks(vec![2]), TwoNegatives(0, 1), Malformed, CannotBeCompleted(vec![1, 2]), Malformed]);
+    assert_eq!((report.covered, report.missing.len()), (0, 3));
+}
+
+#[test]
+fn an_absurd_job_is_refused_but_not_one_that_quotas_keep_small() {
+    let mut space = plain_space(&[4; 300], []);
+    assert!(matches!(cover(&space, &[], 6, 0), Err(TooLarge::Combinations { .. })));
+    assert!(matches!(cover(&space, &[], 150, 0), Err(TooLarge::Combinations { .. })));
+    assert!(matches!(indistinguishable(&space, &[], 4, 0), Err(TooLarge::Combinations { .. })));
+    space.groups.push(Group { parameters: (5..300).collect(), strength: Some(1), is_submodel: true });
+    assert_eq!(cover(&space, &[], 6, 0).unwrap().required, 295 * 4096 + 295 * 4);
+}
+
+#[test]
+fn separate_contradictions_are_all_reported() {
+    let space = plain_space(&[2, 2, 2], [is(0, 0), is(1, 0), is(2, 0), is(0, 1), is(2, 1)]);
+    let mut causes: Vec<Vec<usize>> = check(&space).into_iter().map(|finding| finding.rules).collect();
+    causes.sort();
+    assert_eq!(causes, [[1, 4], [3, 5]]);
+}
+
+#[test]
+fn a_conditional_parameter_that_always_applies_is_no_fault() {
+    let mut space = plain_space(&[3], [is(0, 0)]);
+    space.parameters[0].choices[2].value = Value::Null;
+    assert_eq!(check(&space), [Finding { kind: FindingKind::DeadValue { parameter: 0, level: 1 }, rules: vec![1] }]);
+}
+
+#[test]
+fn values_that_always_go_together_are_not_confused() {
+    let suite = rows(&[[0, 0], [1, 1]]);
+    let free = indistinguishable(&plain_space(&[2, 2], []), &suite, 1, 1).unwrap();
+    assert_eq!((free.ambiguous, free.confused), (4, vec![[vec![(0, 0)], vec![(1, 0)]]]));
+    let tied = plain_space(&[2, 2], [Expr::Iff(Box::new(is(0, 0)), Box::new(is(1, 0)))]);
+    assert_eq!(indistinguishable(&tied, &suite, 1, 1).unwrap().ambiguous, 0);
+}
