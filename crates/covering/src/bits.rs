@@ -14,10 +14,6 @@ pub fn insert(words: &mut [u64], bit: usize) {
     words[bit / WORD] |= 1 << (bit % WORD);
 }
 
-pub fn remove(words: &mut [u64], bit: usize) {
-    words[bit / WORD] &= !(1 << (bit % WORD));
-}
-
 /// The members of the word at `index`, lowest first.
 pub fn in_word(index: usize, mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {

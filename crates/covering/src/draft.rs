@@ -29,14 +29,22 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(job: &'a Job) -> Draft<'a> {
-        Draft {
+    /// Rows with as many of these cells as the constraints allow.
+    pub fn around(job: &'a Job, rows: &[Vec<Cell>]) -> Draft<'a> {
+        let mut draft = Draft {
             shape: job.shape(),
             conflicts: &job.conflicts,
             oracle: job.oracle(),
             rows: Vec::new(),
             index: Vec::new(),
+        };
+        for cells in rows {
+            let row = draft.push();
+            if !draft.decide(row, cells) {
+                cells.iter().for_each(|&cell| _ = draft.try_decide(row, &[cell]));
+            }
         }
+        draft
     }
 
     /// Adds a row with all cells open, and returns its number.

@@ -108,6 +108,7 @@ fn fast_steps(parts: &[Part]) -> u64 {
         .map(|part| part.rows.len() as u64 * Size::of(part.task.job.shape(), &part.task.job.blocks).sets as u64)
         .sum();
     (k('D', 100) as u64 * 1000 + k('N', 30) as u64 * cells).min(3_000_000)
+        + (3 * cells).min(25_000_000)
         + (2 * building).min(20_000_000 + building / 4)
 }
 

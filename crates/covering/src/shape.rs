@@ -121,10 +121,6 @@ impl Holders {
         holders
     }
 
-    pub fn words(&self) -> usize {
-        self.words
-    }
-
     #[inline(always)]
     pub fn of(&self, literal: usize) -> &[u64] {
         &self.sets[literal * self.words..][..self.words]

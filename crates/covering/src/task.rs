@@ -3,6 +3,7 @@
 use fewest_model::Row;
 
 use crate::combinations::Combinations;
+use crate::construct::first_rows;
 use crate::draft::Draft;
 use crate::ipog;
 use crate::job::Job;
@@ -35,13 +36,9 @@ impl Task {
         let mut owed = Combinations::new(job.shape(), &job.blocks);
         job.conflicts = Conflicts::new(&job.rules, &mut job.oracle());
         owed.strike(job.shape(), &job.conflicts);
-        let mut draft = Draft::new(&job);
-        for cells in kept {
-            let row = draft.push();
-            let is_placed = draft.decide(row, cells);
-            assert!(is_placed, "kept cells are possible");
-        }
-        let pins = draft.rows.iter().map(|row| row.is_decided.clone()).collect();
+        let mut draft =
+            if kept.is_empty() { Draft::around(&job, &first_rows(&job)) } else { Draft::around(&job, kept) };
+        let pins = draft.rows[..kept.len()].iter().map(|row| row.is_decided.clone()).collect();
         let completion = ipog::complete(&mut draft, job.shape(), &owed, random, go_on)?;
         completion.impossible.iter().for_each(|&(word, bits)| owed.bits[word] &= !bits);
         let rows = ipog::finish(draft, job.shape(), random);
@@ -57,13 +54,7 @@ impl Task {
         random: &mut Random,
         go_on: &dyn Fn() -> bool,
     ) -> Option<(Vec<Row>, u64)> {
-        let mut draft = Draft::new(&self.job);
-        for cells in start {
-            let row = draft.push();
-            if !draft.decide(row, cells) {
-                cells.iter().for_each(|&cell| _ = draft.try_decide(row, &[cell]));
-            }
-        }
+        let mut draft = Draft::around(&self.job, start);
         let completion = ipog::complete(&mut draft, self.job.shape(), &self.owed, random, &|_| go_on())?;
         Some((ipog::finish(draft, self.job.shape(), random), completion.work))
     }

@@ -7,14 +7,16 @@ use itertools::{Itertools, iproduct};
 /// A cell that the array does not need.
 pub const OPEN: Level = Level::MAX;
 
-/// All combinations of `strength` columns, and their sum as one column more: the optimum for up to that many columns.
-pub fn zero_sum(strength: usize, columns: usize, size: usize) -> Vec<Row> {
+/// All combinations of the first `strength` columns, and their sum as one column more: the optimum for up to that
+/// many columns, if the last is the smallest.
+pub fn zero_sum(strength: usize, sizes: &[usize]) -> Vec<Row> {
+    let (free, summed) = sizes.split_at(strength.min(sizes.len()));
     let with_sum = |mut row: Row| {
-        let sum = (row.iter().map(|&level| usize::from(level)).sum::<usize>() % size) as Level;
-        row.resize(columns, sum);
+        let sum: usize = row.iter().map(|&level| usize::from(level)).sum();
+        row.extend(summed.iter().map(|size| (sum % size) as Level));
         row
     };
-    std::iter::repeat_n(0..size as Level, strength.min(columns)).multi_cartesian_product().map(with_sum).collect()
+    free.iter().map(|&size| 0..size as Level).multi_cartesian_product().map(with_sum).collect()
 }
 
 /// The fewest rows that hold all pairs of so many binary columns (Kleitman and Spencer; Katona, 1973).

@@ -60,19 +60,28 @@ impl Start {
     }
 }
 
+/// The strength, columns and sizes of the block that decides a job's size, if it has more columns than its strength.
+fn main_columns(job: &Job) -> Option<(usize, Vec<usize>, Vec<usize>)> {
+    let plain_blocks = job.blocks.iter().filter(|block| block.quotas.is_empty());
+    let block = plain_blocks.max_by_key(|block| (block.strength, block.parameters.len()))?;
+    let columns = block.parameters.iter().copied().filter(|&column| job.shape().size(column) > 1).collect_vec();
+    let sizes = columns.iter().map(|&column| job.shape().size(column)).collect_vec();
+    (block.strength >= 2 && columns.len() > block.strength).then_some((block.strength, columns, sizes))
+}
+
+/// Rows for the first array to start from: the optimum for the largest columns, which a greedy method narrowly misses.
+pub fn first_rows(job: &Job) -> Vec<Vec<Cell>> {
+    let Some((strength, columns, sizes)) = main_columns(job) else { return Vec::new() };
+    if columns[..=strength].iter().any(|&column| job.rules.is_constrained(column)) {
+        return Vec::new();
+    }
+    Start::of(&compose::zero_sum(strength, &sizes[..=strength]), job, &columns, strength).rows
+}
+
 impl Catalogue {
     /// Starts that might lead to fewer than `limit` rows, the most promising first.
     pub fn starts(&mut self, job: &Job, limit: usize, allowance: &mut Allowance, random: &mut Random) -> Vec<Start> {
-        let plain_blocks = job.blocks.iter().filter(|block| block.quotas.is_empty());
-        let Some(block) = plain_blocks.max_by_key(|block| (block.strength, block.parameters.len())) else {
-            return Vec::new();
-        };
-        let (shape, strength) = (job.shape(), block.strength);
-        let columns = block.parameters.iter().copied().filter(|&column| shape.size(column) > 1).collect_vec();
-        let sizes = columns.iter().map(|&column| shape.size(column)).collect_vec();
-        if strength < 2 || columns.len() <= strength {
-            return Vec::new();
-        }
+        let Some((strength, columns, sizes)) = main_columns(job) else { return Vec::new() };
 
         // A core is the first columns, all taken to have one size: that of the largest, or of the last that counts.
         let mut cores = Vec::new();

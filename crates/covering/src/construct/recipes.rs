@@ -36,7 +36,7 @@ struct Kitchen<'a, 'b> {
 /// An array that is known to be as small as any.
 fn optimal(strength: usize, columns: usize, size: usize) -> Option<Vec<Row>> {
     if columns <= strength + 1 || size == 1 {
-        Some(compose::zero_sum(strength, columns, size))
+        Some(compose::zero_sum(strength, &vec![size; columns]))
     } else if (strength, size) == (2, 2) {
         Some(compose::binary_pairs(columns))
     } else if strength <= size && columns <= linear::most_orthogonal_columns(strength, size) {

@@ -71,11 +71,6 @@ impl<'a> Mender<'a> {
         &self.trail
     }
 
-    /// Takes the last mending back.
-    pub fn undo(&self, row: &mut [Level]) {
-        self.trail.iter().for_each(|old| row[old.column()] = old.level);
-    }
-
     fn settle(&mut self, row: &mut [Level], cell: Cell) {
         self.is_settled[cell.column()] = true;
         self.trail.push(Cell::new(cell.column(), std::mem::replace(&mut row[cell.column()], cell.level)));

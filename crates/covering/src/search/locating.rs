@@ -169,7 +169,7 @@ impl<'a> Locator<'a> {
             .suspects
             .iter()
             .filter_map(|&slot| Some((self.signatures.by_slot[slot as usize]?, slot as usize)));
-        let mut draft = Draft::new(&self.task.job);
+        let mut draft = Draft::around(&self.task.job, &[]);
         let (row, mut is_empty) = (draft.push(), true);
         for ((left_signature, left), (right_signature, right)) in clashing.sorted().tuple_windows() {
             if left_signature != right_signature {

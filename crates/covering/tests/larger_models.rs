@@ -1,0 +1,144 @@
+//! Sizes that fail the build when they get worse, and models too large for brute force, against the verifier.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fewest_covering::{Budget, GenerateError, Generated, Method, Options, Progress, Unwatched, Watcher, generate};
+use fewest_logic::{Arithmetic, Comparison, Expr, Value};
+use fewest_model::Space;
+use fewest_testkit::plain_space;
+
+fn verified(space: &Space, options: &Options) -> Generated {
+    let suite = generate(space, options, &Unwatched).unwrap();
+    let report = fewest_verify::cover(space, &suite.rows, options.strength, 0).unwrap();
+    assert_eq!((report.invalid.len(), report.required, report.covered), (0, suite.required, suite.covered));
+    assert!(options.most_rows.is_some() || suite.covered == suite.required);
+    suite
+}
+
+fn fast(strength: usize) -> Options {
+    Options { strength, budget: Budget::Fast, ..Options::default() }
+}
+
+fn uniform(columns: usize, size: usize) -> Space {
+    plain_space(&vec![size; columns], [])
+}
+
+#[test]
+fn known_optima_are_reached_and_proved() {
+    for (strength, columns, size, optimum) in
+        [(2, 126, 2, 10), (2, 9, 8, 64), (2, 4, 12, 144), (3, 6, 4, 64), (3, 8, 7, 343), (4, 5, 6, 1296)]
+    {
+        let suite = verified(&uniform(columns, size), &fast(strength));
+        assert_eq!(
+            (suite.rows.len(), suite.lower_bound),
+            (optimum, optimum),
+            "{size}^{columns} at strength {strength}"
+        );
+    }
+}
+
+#[test]
+fn algebra_beats_the_search_on_uniform_models() {
+    // By product, fusion, doubling and a hash family.
+    for (strength, columns, size, most) in [(2, 56, 7, 91), (2, 14, 12, 168), (3, 16, 7, 637), (4, 10, 5, 1245)] {
+        let rows = verified(&uniform(columns, size), &fast(strength)).rows.len();
+        assert!(rows <= most, "{size}^{columns} at strength {strength}: {rows} rows");
+    }
+}
+
+/// A tree of features, each of which needs its parent; some siblings exclude each other.
+fn feature_tree(features: usize) -> Space {
+    let on = |feature: usize| Expr::Among(feature, vec![1]);
+    let needs_parent = (1..features).map(|feature| on(feature).implies(on((feature - 1) / 3)));
+    let excludes_sibling = (1..features - 1).step_by(6).map(|feature| on(feature).implies(!on(feature + 1)));
+    plain_space(&vec![2; features], needs_parent.chain(excludes_sibling))
+}
+
+#[test]
+fn a_feature_tree_owes_the_pairs_that_its_paths_allow() {
+    let features = 90;
+    let path = |feature: usize| {
+        std::iter::successors(Some(feature), |&below| below.checked_sub(1).map(|at| at / 3)).collect::<Vec<_>>()
+    };
+    let mut pairs = 0;
+    for (low, high) in (0..features).flat_map(|high| (0..high).map(move |low| (low, high))) {
+        let both = [path(low), path(high)].concat();
+        let can_share = !both.iter().any(|&feature| feature % 6 == 1 && both.contains(&(feature + 1)));
+        pairs += 2 + u64::from(can_share) + u64::from(!path(high).contains(&low));
+    }
+    assert_eq!(verified(&feature_tree(features), &fast(2)).required, pairs);
+    verified(&feature_tree(50), &fast(3));
+}
+
+#[test]
+fn a_sum_over_many_parameters_is_obeyed() {
+    let sum =
+        (0..14).map(Expr::Var).reduce(|sum, next| Expr::Compute(Arithmetic::Add, sum.into(), next.into())).unwrap();
+    for comparison in [Comparison::LessOrEqual, Comparison::Equal] {
+        let budget = Expr::Compare(comparison, sum.clone().into(), Expr::Const(Value::Int(7)).into());
+        // Only 4 + 4 is over the budget.
+        assert_eq!(verified(&plain_space(&[5; 14], [budget]), &fast(2)).required, 91 * 24);
+    }
+}
+
+#[test]
+fn the_suite_depends_on_the_seed_and_not_on_the_threads() {
+    let space = plain_space(
+        &[5, 5, 4, 4, 4, 4, 3, 3, 3, 3, 3, 3, 2, 2, 2, 2, 2, 2],
+        [!Expr::And(vec![Expr::Among(0, vec![0]), Expr::Among(2, vec![1])])],
+    );
+    let space = Space { parameters: [&space.parameters[..], &space.parameters[..8]].concat(), ..space };
+    let rows =
+        |seed, threads| generate(&space, &Options { seed, threads, ..Options::default() }, &Unwatched).unwrap().rows;
+    assert_eq!(rows(1, 1), rows(1, 3));
+    assert_ne!(rows(1, 2), rows(2, 2));
+}
+
+#[test]
+fn a_few_rows_hold_the_most_that_they_can() {
+    // Three rows can differ in every column, and nine hold all pairs of four columns of three values.
+    let limited =
+        |space: &Space, rows| verified(space, &Options { most_rows: Some(rows), ..Options::default() }).covered;
+    assert_eq!(limited(&uniform(10, 3), 3), 3 * 45);
+    assert_eq!(limited(&uniform(4, 3), 8), 8 * 6);
+}
+
+#[test]
+fn locating_suites_stay_small() {
+    let (space, options) = (uniform(8, 3), Options { method: Method::Locating, ..Options::default() });
+    let rows = verified(&space, &options).rows;
+    assert_eq!(fewest_verify::indistinguishable(&space, &rows, 2, 1).unwrap().ambiguous, 0);
+    assert!(rows.len() <= 27, "{} rows", rows.len());
+}
+
+#[test]
+fn a_heavy_value_takes_the_cells_that_are_free() {
+    let mut space = plain_space(&[6, 6, 3], []);
+    space.parameters[2].choices[1].weight = 10;
+    let suite = verified(&space, &Options::default());
+    assert_eq!(suite.rows.len(), 36);
+    assert!(suite.rows.iter().filter(|row| row[2] == Some(1)).count() >= 20);
+}
+
+#[test]
+fn a_stopped_search_gives_a_complete_suite() {
+    struct Impatient(AtomicUsize);
+    impl Watcher for Impatient {
+        fn report(&self, progress: Progress) {
+            self.0.fetch_add(matches!(progress, Progress::Searching { .. }).into(), Ordering::Relaxed);
+        }
+        fn wants_stop(&self) -> bool {
+            self.0.load(Ordering::Relaxed) > 3
+        }
+    }
+    let (space, options) = (uniform(20, 6), Options { budget: Budget::Effort(u32::MAX), ..Options::default() });
+    let suite = generate(&space, &options, &Impatient(AtomicUsize::new(0))).unwrap();
+    assert_eq!(fewest_verify::cover(&space, &suite.rows, 2, 0).unwrap().covered, 190 * 36);
+    assert_eq!(generate(&space, &options, &Impatient(AtomicUsize::new(4))), Err(GenerateError::Stopped));
+}
+
+#[test]
+fn a_job_that_cannot_fit_is_refused_with_a_strength_that_would() {
+    let refusal = generate(&uniform(300, 10), &fast(6), &Unwatched);
+    assert!(matches!(refusal, Err(GenerateError::TooLarge { fitting_strength: Some(3), .. })), "{refusal:?}");
+}
