@@ -113,6 +113,12 @@ fn seed_rows_come_first_without_what_the_model_lacks() {
     assert_eq!(warnings, wanted);
 }
 
+#[test]
+fn seed_rows_end_where_the_suite_is_complete() {
+    let output = pict("A: 1, 2\nB: x, y", "A\tB\n1\tx\n2\ty\n1\ty\n2\tx\n", "/o:1 /e:seeds");
+    assert_eq!(output.says("the first 2 of the 4 seed rows").out, "A\tB\n1\tx\n2\ty\n");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_program_named_pict_needs_no_command() {
@@ -173,8 +179,11 @@ impl Case<'_> {
             return Err(format!("{rows} rows, PICT has {:?}", self.rows));
         }
         let space = space(&Source::read(&folder.join(self.file)).unwrap(), self.options());
-        let strength =
-            self.flag("o").map_or(2, |order| order.parse().map_or(space.parameters.len(), |order: f64| order as usize));
+        // PICT's default strength falls to 1 for a model that is one sub-model.
+        let is_one_unit = matches!(&space.groups[..], [only] if only.parameters.len() == space.parameters.len());
+        let strength = self.flag("o").map_or(if is_one_unit { 1 } else { 2 }, |order| {
+            order.parse().map_or(space.parameters.len(), |order: f64| order as usize)
+        });
         if counted.is_some() || is_complete(&space, &suite, strength) {
             Ok(false)
         } else {

@@ -71,6 +71,12 @@ fn a_name_that_starts_with_if_is_a_parameter() {
 }
 
 #[test]
+fn space_inside_brackets_belongs_to_the_name() {
+    assert_refused("Size: 1\n[Size ] = 1;", "no parameter `Size ` (did you mean `Size`?)");
+    assert_refused("Size: 1\nIF IsPositive( Size ) THEN [Size] = 1;", "no parameter `Size `");
+}
+
+#[test]
 fn a_leading_not_is_never_taken_for_a_parameter() {
     assert_refused("A: 1, 2, 3\nNOT [A] IN {1, 2};", "the first constraint must start with");
 }

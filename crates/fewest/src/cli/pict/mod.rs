@@ -104,7 +104,10 @@ fn suite(model: &Path, flags: &[OsString]) -> Result<String, Exit> {
         memory: machine::memory(),
         ..Options::default()
     };
-    let generated = generate(&space, &options, &Unwatched).map_err(|error| explain(&error, &space))?;
+    let mut generated = generate(&space, &options, &Unwatched).map_err(|error| explain(&error, &space))?;
+    if generated.rows.len() <= options.keep.len() {
+        warn(seeds::drop_surplus(&space, &mut generated.rows, strength).as_slice());
+    }
     if let Some(seed) = flags.random_seed {
         terminal::say(&format!("Used seed: {seed}"));
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use fewest::logic::{Level, Solver};
 use fewest::model::{Diagnostic, Parameter, PartialRow, PictOptions, Source, Space};
+use fewest::verify::cover;
 use itertools::Itertools;
 
 /// The rows that the suite must hold, and a warning for each thing that was left out.
@@ -109,4 +110,19 @@ fn without_repeats(rows: Vec<PartialRow>) -> Vec<PartialRow> {
     let is_held =
         |stated: usize, part| stated < most && rows.iter().any(|(more, row)| *more > stated && holds(row, part));
     rows.iter().filter(|(stated, row)| *stated > 0 && !is_held(*stated, row)).map(|(_, row)| row.clone()).collect()
+}
+
+/// Cuts a suite that is all seed rows at the row that completes it, as PICT stops there.
+pub fn drop_surplus(space: &Space, rows: &mut Vec<PartialRow>, strength: usize) -> Option<Diagnostic> {
+    let falls_short =
+        |&length: &usize| !cover(space, &rows[..length], strength, 0).is_ok_and(|report| report.is_complete());
+    let lengths = (0..rows.len()).collect_vec();
+    if falls_short(lengths.last()?) {
+        return None;
+    }
+    let needed = lengths.partition_point(falls_short);
+    let message =
+        format!("the first {needed} of the {} seed rows cover everything, so the rest are left out", rows.len());
+    rows.truncate(needed);
+    Some(Diagnostic::error(message).into_warning())
 }

@@ -124,10 +124,10 @@ impl<'t> Reader<'t, '_, '_> {
 
     fn is_negative(&mut self) -> Step<Expr> {
         self.expect("(", "`(`")?;
-        let start = self.next_offset();
+        self.rest = self.rest.trim_start_matches(is_blank);
+        let start = self.offset();
         let name = self.until(')', start)?;
-        let name = name.trim();
-        let parameter = (!name.is_empty()).then(|| self.terms.draft.require(name, start..self.offset() - 1));
+        let parameter = (!name.is_empty()).then(|| self.terms.draft.require(&name, start..self.offset() - 1));
         Ok(self.terms.is_negative(parameter.transpose()?))
     }
 
@@ -165,7 +165,7 @@ impl<'t> Reader<'t, '_, '_> {
         self.expect("[", "a parameter in brackets, such as `[Name]`")?;
         let name = self.until(']', start)?;
         let span = start..self.offset();
-        Ok((self.terms.draft.require(name.trim(), span.clone())?, span))
+        Ok((self.terms.draft.require(&name, span.clone())?, span))
     }
 
     fn set(&mut self) -> Step<Vec<Literal>> {
