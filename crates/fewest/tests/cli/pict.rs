@@ -1,5 +1,6 @@
 //! `fewest pict`, through the real binary.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -28,11 +29,18 @@ fn space(source: &Source, options: PictOptions) -> Space {
 fn is_complete(space: &Space, suite: &str, strength: usize) -> bool {
     let mut lines = suite.lines();
     assert_eq!(lines.next().unwrap(), space.parameters.iter().map(|parameter| &parameter.name).join("\t"));
+    // A value may hold tabs, so each cell is the first longest spelling that the rest of the line starts with.
     let row = |line: &str| -> PartialRow {
-        let levels = space.parameters.iter().zip_eq(line.split('\t')).map(|(parameter, cell)| {
-            let level = parameter.choices.iter().position(|choice| choice.spellings.iter().any(|own| own == cell));
-            assert!(level.is_some() || (parameter.is_result && cell == "?"), "{cell}");
-            level.map(|level| level as u16)
+        let mut rest = format!("{line}\t");
+        let levels = space.parameters.iter().map(|parameter| {
+            let choices = parameter.choices.iter().zip(0..);
+            let spelt =
+                choices.flat_map(|(choice, level)| choice.spellings.iter().map(move |own| (own.as_str(), Some(level))));
+            let cells = spelt.chain(parameter.is_result.then_some(("?", None)));
+            let matching = cells.filter(|(own, _)| rest.starts_with(&format!("{own}\t")));
+            let (cell, level) = matching.min_by_key(|(own, _)| Reverse(own.len())).expect(line);
+            rest.drain(..=cell.len());
+            level
         });
         levels.collect()
     };
