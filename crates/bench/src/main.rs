@@ -16,8 +16,8 @@ use clap::Parser;
 
 use crate::cases::{Case, Selection};
 use crate::report::{Line, Report};
-use crate::targets::Targets;
-use crate::tools::{Bench, ToolFlags};
+use crate::targets::{Goal, Target, Targets};
+use crate::tools::{Bench, Tool, ToolFlags};
 
 /// Runs `fewest gen` beside its peers, verifies every suite, and compares sizes and costs
 ///
@@ -37,6 +37,9 @@ struct Arguments {
     /// Fail if, in any folder at any strength, fewest's mean ratio to best_published is higher
     #[arg(long, requires = "targets", value_name = "RATIO")]
     budget: Option<f64>,
+    /// Stop fewest at this size from the targets, and leave out the cases that have none
+    #[arg(long, requires = "targets", value_name = "SIZE")]
+    until: Option<Goal>,
     /// CPU seconds from which a peer's run also counts towards the mean over slow cases
     #[arg(long, default_value_t = 0.25, value_name = "SECONDS")]
     slow: f64,
@@ -69,11 +72,19 @@ fn run(arguments: &Arguments) -> Result<bool> {
     for &strength in &arguments.strengths {
         for path in &models {
             let case = Case::read(path, strength)?;
+            let target = targets.of(&case);
+            let enough = arguments.until.and_then(|goal| target?.rows(goal));
+            if arguments.until.is_some() && enough.is_none() {
+                continue;
+            }
             let mut own = None;
             for &tool in bench.tools() {
-                let Some(run) = bench.run(tool, &case)? else { continue };
-                report.add(Line::new(&case, tool, &run, own.as_ref(), targets.of(&case)))?;
+                let Some(run) = bench.run(tool, &case, enough)? else { continue };
+                report.add(Line::new(&case, tool, &run, own.as_ref(), target))?;
                 own.get_or_insert(run);
+            }
+            if let Some(run) = target.and_then(Target::fastca_run).filter(|_| arguments.until == Some(Goal::Fastca)) {
+                report.add(Line::new(&case, Tool::Fastca, &run, own.as_ref(), target))?;
             }
         }
     }

@@ -73,7 +73,7 @@ impl Line {
             rows_to_fastca: rows_to(target.and_then(|target| target.fastca_rows)),
             rows_to_own: rows_to(own.and_then(|own| own.rows)),
             cpu_to_own: verified.and(own).map(|own| run.cost.cpu / own.cost.cpu),
-            suite: run.fault.clone().unwrap_or_else(|| VERIFIED.to_owned()),
+            suite: run.fault.as_deref().unwrap_or(if tool == Tool::Fastca { "recorded" } else { VERIFIED }).to_owned(),
         }
     }
 

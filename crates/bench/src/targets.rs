@@ -6,6 +6,8 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use crate::cases::Case;
+use crate::measure::Cost;
+use crate::tools::Run;
 
 /// The reference sizes of one case.
 #[derive(Deserialize)]
@@ -16,6 +18,26 @@ pub struct Target {
     pub best_published: Option<usize>,
     #[serde(default, deserialize_with = "csv::invalid_option")]
     pub fastca_rows: Option<usize>,
+    #[serde(default, deserialize_with = "csv::invalid_option")]
+    fastca_cpu_s: Option<f64>,
+}
+
+/// Whose size to stop at.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Goal {
+    Published,
+    Fastca,
+}
+
+impl Target {
+    pub fn rows(&self, goal: Goal) -> Option<usize> {
+        if goal == Goal::Fastca { self.fastca_rows } else { self.best_published }
+    }
+
+    /// FastCA's run, as it was recorded.
+    pub fn fastca_run(&self) -> Option<Run> {
+        Some(Run { cost: Cost { cpu: self.fastca_cpu_s?, ..Cost::default() }, rows: self.fastca_rows, fault: None })
+    }
 }
 
 #[derive(Default)]

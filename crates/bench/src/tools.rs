@@ -53,6 +53,8 @@ pub enum Tool {
     Fewest,
     Pict,
     Coverwise,
+    /// Never run: its figures come from the targets.
+    Fastca,
 }
 
 /// What came of one tool on one case.
@@ -138,14 +140,16 @@ impl Bench<'_> {
     }
 
     /// The command that runs `tool`, unless the model has no form that it reads.
-    fn command(&self, tool: Tool, case: &Case) -> Result<Option<Vec<OsString>>> {
+    fn command(&self, tool: Tool, case: &Case, enough: Option<usize>) -> Result<Option<Vec<OsString>>> {
         let strength = case.strength;
         Ok(match tool {
             Tool::Fewest => {
                 let (strength, jobs) = (format!("-t{strength}").into(), format!("-j{}", self.flags.jobs).into());
                 let start = [self.fewest.clone().into(), "gen".into(), case.path.clone().into(), strength, jobs];
-                Some([&start[..], &self.flags.flags].concat())
+                let enough = enough.map(|rows| format!("--enough={rows}").into());
+                Some([&start[..], enough.as_slice(), &self.flags.flags].concat())
             }
+            Tool::Fastca => None,
             Tool::Pict => case.pict_twin().map(|twin| {
                 vec![self.python.clone(), "-m".into(), "pypict".into(), twin.into(), format!("/o:{strength}").into()]
             }),
@@ -158,8 +162,9 @@ impl Bench<'_> {
         })
     }
 
-    pub fn run(&self, tool: Tool, case: &Case) -> Result<Option<Run>> {
-        let Some(command) = self.command(tool, case)? else { return Ok(None) };
+    /// Fewest stops at `enough` rows.
+    pub fn run(&self, tool: Tool, case: &Case, enough: Option<usize>) -> Result<Option<Run>> {
+        let Some(command) = self.command(tool, case, enough)? else { return Ok(None) };
         let limit = if tool == Tool::Fewest { self.flags.own_limit } else { self.flags.limit };
         let (mut cost, messages) = self.cheapest(&command, limit, self.flags.repeat)?;
         let rows = match cost.exit_code {

@@ -20,6 +20,8 @@ pub struct Allowance<'a> {
     pub threads: usize,
     /// The bytes that the books of one search may take.
     pub memory: u64,
+    /// A size at which the search may stop.
+    pub enough: usize,
     watcher: &'a dyn Watcher,
     /// The rows that other jobs add to the size that is reported, if any is.
     other_rows: Option<usize>,
@@ -27,12 +29,12 @@ pub struct Allowance<'a> {
 
 impl<'a> Allowance<'a> {
     pub fn new(threads: usize, memory: u64, watcher: &'a dyn Watcher) -> Allowance<'a> {
-        Allowance { steps: 0, spent: 0, period: None, threads, memory, watcher, other_rows: None }
+        Allowance { steps: 0, spent: 0, period: None, threads, memory, enough: 0, watcher, other_rows: None }
     }
 
     /// A new budget of so many steps, which reports nothing.
     pub fn of_steps(&self, steps: u64) -> Allowance<'a> {
-        Allowance { steps, spent: 0, period: None, other_rows: None, ..*self }
+        Allowance { steps, spent: 0, period: None, enough: 0, other_rows: None, ..*self }
     }
 
     /// A new budget that ends after some time from now.
@@ -49,8 +51,9 @@ impl<'a> Allowance<'a> {
         }
     }
 
-    pub fn reporting(self, other_rows: usize) -> Allowance<'a> {
-        Allowance { other_rows: Some(other_rows), ..self }
+    /// The budget for a job whose rows, with `other_rows`, are the user's suite, of which `enough` is a good size.
+    pub fn reporting(self, other_rows: usize, enough: usize) -> Allowance<'a> {
+        Allowance { other_rows: Some(other_rows), enough: enough.saturating_sub(other_rows), ..self }
     }
 
     pub fn is_timed(&self) -> bool {

@@ -10,7 +10,6 @@ use crate::allowance::Allowance;
 use crate::combinations::Size;
 use crate::construct::Catalogue;
 use crate::job::Job;
-use crate::knob::k;
 use crate::order::SuiteCoverage;
 use crate::random::{self, Random};
 use crate::request::{Budget, GenerateError, Generated, Kept, Method, Options, Progress, Watcher};
@@ -107,9 +106,7 @@ fn fast_steps(parts: &[Part]) -> u64 {
         .iter()
         .map(|part| part.rows.len() as u64 * Size::of(part.task.job.shape(), &part.task.job.blocks).sets as u64)
         .sum();
-    (k('D', 100) as u64 * 1000 + k('N', 30) as u64 * cells).min(3_000_000)
-        + (3 * cells).min(25_000_000)
-        + (2 * building).min(20_000_000 + building / 4)
+    (100_000 + 30 * cells).min(3_000_000) + (3 * cells).min(25_000_000) + (2 * building).min(20_000_000 + building / 4)
 }
 
 /// What feels immediate for the size of the job: milliseconds for a small one, a fifth of a second for most pairwise
@@ -145,7 +142,7 @@ fn search(
     for part in parts {
         rows -= part.rows.len();
         let (task, first) = (&part.task, std::mem::take(&mut part.rows));
-        let mut own = whole.part(part.required as f64 / unsearched.max(1) as f64).reporting(rows);
+        let mut own = whole.part(part.required as f64 / unsearched.max(1) as f64).reporting(rows, options.enough);
         if options.method == Method::Locating {
             let covering = race::shrink(task, first, &mut catalogue, &mut own.part(0.05), random);
             part.lower_bound = covering.lower_bound;

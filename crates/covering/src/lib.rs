@@ -11,7 +11,6 @@ mod generate;
 mod ipog;
 mod job;
 mod keep;
-mod knob;
 mod order;
 mod random;
 mod request;

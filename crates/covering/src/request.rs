@@ -34,6 +34,8 @@ pub struct Options {
     pub method: Method,
     /// How long to search.
     pub budget: Budget,
+    /// Stop searching as soon as a complete suite has no more rows than this.
+    pub enough: usize,
     /// Chooses among suites that are about equally good.
     pub seed: u64,
     /// The most threads to use.
@@ -52,6 +54,7 @@ impl Default for Options {
             strength: 2,
             method: Method::Covering,
             budget: Budget::Effort(1),
+            enough: 0,
             seed: 0,
             threads: 1,
             keep: Vec::new(),

@@ -249,9 +249,6 @@ impl Kitchen<'_, '_> {
             }
             searches.retain(|(rows, ..)| *rows < smallest);
             searches.sort_by_key(|(rows, search, _)| (search.fewest_missing, *rows));
-            if std::env::var("VVV").is_ok() {
-                eprintln!("{} {:?}", smallest, searches.iter().map(|(r, s, _)| (*r, s.fewest_missing)).collect_vec());
-            }
             searches.truncate(searches.len().div_ceil(2).max(3));
         }
     }

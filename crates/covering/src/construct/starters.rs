@@ -9,8 +9,11 @@ use fewest_model::Row;
 use itertools::{Itertools, iproduct};
 use rand::RngExt;
 
-use crate::knob::k;
 use crate::random::{Random, below};
+
+/// The weights rise once so many tries, as a share of the cells, have gained nothing.
+const IDLE_PERCENT: usize = 30;
+const RAISES_PER_HALVING: u32 = 50;
 
 /// A symmetry, and how many starters to use with it.
 #[derive(Clone, Copy, Debug)]
@@ -232,7 +235,7 @@ impl StarterSearch {
             };
             self.fewest_missing = self.fewest_missing.min(self.missing);
             idle = if has_gained { 0 } else { idle + 1 };
-            if 100 * idle > k('H', 30) as usize * cells {
+            if 100 * idle > IDLE_PERCENT * cells {
                 idle = 0;
                 self.raise_weights();
             }
@@ -243,9 +246,9 @@ impl StarterSearch {
     /// Makes the missing orbits count for more, and now and then forgets which ones were missing long ago.
     fn raise_weights(&mut self) {
         self.raises += 1;
-        let shift = u32::from(self.raises.is_multiple_of(k('I', 50) as u32));
+        let shift = u32::from(self.raises.is_multiple_of(RAISES_PER_HALVING));
         for ((weight, worth), &count) in self.weights.iter_mut().zip(&mut self.worths).zip(&self.counts) {
-            *weight = ((*weight + u32::from(count == 0) + shift) >> shift).max(k('L', 1) as u32);
+            *weight = ((*weight + u32::from(count == 0) + shift) >> shift).max(1);
             *worth = if count == 0 { *weight } else { 0 };
         }
         self.work += self.weights.len() as u64 / 2;

@@ -14,7 +14,6 @@ use super::links::Links;
 use crate::allowance::Allowance;
 use crate::draft::Draft;
 use crate::ipog;
-use crate::knob::k;
 use crate::random::{Random, below, is_tolerated};
 use crate::rules::{Mender, Outcome};
 use crate::shape::Cell;
@@ -22,6 +21,9 @@ use crate::task::Task;
 
 /// The memory that one combination takes here.
 pub const BYTES_PER_COMBINATION: f64 = 64.0;
+
+/// A change that adds this many clashes is made about one time in three.
+const TEMPERATURE: f64 = 0.35;
 
 /// The signatures of the combinations that have to be told apart.
 struct Signatures {
@@ -264,7 +266,7 @@ impl<'a> Locator<'a> {
         let (replaced, suspects) = (self.mender.replaced().to_vec(), self.signatures.suspects.len());
         replaced.iter().for_each(|old| self.set(row, Cell::new(old.column(), levels[old.column()])));
         let after = self.signatures.clashes;
-        if after > before && !is_tolerated((after - before) as f64 / (k('J', 35) as f64 / 100.0), self.random) {
+        if after > before && !is_tolerated((after - before) as f64 / TEMPERATURE, self.random) {
             replaced.iter().rev().for_each(|&old| self.set(row, old));
             self.signatures.suspects.truncate(suspects);
         }

@@ -13,7 +13,6 @@ use super::descent::Descent;
 use crate::allowance::Allowance;
 use crate::bounds::{self, Exclusions};
 use crate::construct::{Catalogue, Start};
-use crate::knob::k;
 use crate::random::Random;
 use crate::task::Task;
 
@@ -21,6 +20,12 @@ const SHORTEST_ROUND: u64 = 20_000;
 const LONGEST_ROUND: u64 = 20_000_000;
 /// A shorter round is over before a thread has started.
 const SHORTEST_THREADED_ROUND: u64 = 500_000;
+/// The most of a budget that goes into constructions.
+const ALGEBRA_SHARE: f64 = 0.35;
+/// A challenger has this fraction of the budget to come near the leader.
+const TRIALS_PER_BUDGET: u64 = 40;
+/// A fresh start is made only if the budget would take it to the leader's size so many times.
+const ROOM_TO_RESTART: u64 = 8;
 
 /// A complete array, and a size below which there is none.
 pub struct Solution {
@@ -49,7 +54,7 @@ pub fn shrink(
     random: &mut Random,
 ) -> Solution {
     let lower_bound = bounds::by_counting(task, &first);
-    if first.len() <= lower_bound {
+    if first.len() <= lower_bound.max(allowance.enough) {
         return Solution { rows: first, lower_bound };
     }
     let starts = vec![Start::plain(task.kept_cells(&first))];
@@ -60,7 +65,7 @@ pub fn shrink(
     while !race.is_over() && race.allowance.share() < 0.02 && 8 * task.building_work < race.allowance.steps {
         race.run_round();
     }
-    if race.lanes[0].best.len() > lower_bound && task.pins.is_empty() {
+    if race.lanes[0].best.len() > race.goal() && task.pins.is_empty() {
         race.enter_constructions(catalogue);
     }
     let mut exclusions = Exclusions::default();
@@ -82,8 +87,13 @@ pub fn shrink(
 }
 
 impl Race<'_, '_> {
+    /// The size at which the search ends.
+    fn goal(&self) -> usize {
+        self.lower_bound.max(self.allowance.enough)
+    }
+
     fn is_over(&self) -> bool {
-        self.lanes[0].best.len() <= self.lower_bound || self.lanes[0].is_stuck || self.allowance.is_spent()
+        self.lanes[0].best.len() <= self.goal() || self.lanes[0].is_stuck || self.allowance.is_spent()
     }
 
     fn is_leader_stalled(&self) -> bool {
@@ -91,7 +101,7 @@ impl Race<'_, '_> {
     }
 
     fn enter_constructions(&mut self, catalogue: &mut Catalogue) {
-        let mut part = self.allowance.part(k('A', 35) as f64 / 100.0);
+        let mut part = self.allowance.part(ALGEBRA_SHARE);
         let starts = catalogue.starts(&self.task.job, self.lanes[0].best.len(), &mut part, self.random);
         self.allowance.spent += part.spent;
         for (index, start) in starts.into_iter().enumerate() {
@@ -107,16 +117,6 @@ impl Race<'_, '_> {
         let cells = self.starts[start].cells(&self.task.job, self.random);
         if let Some((rows, work)) = self.task.complete(&cells, self.random, &|| !self.allowance.is_interrupted()) {
             self.allowance.spent += work;
-            if std::env::var("VV").is_ok() {
-                eprintln!(
-                    "  k={} start {start}: {} -> {} (leader {}) at {:.2}",
-                    self.task.job.shape().columns(),
-                    cells.len(),
-                    rows.len(),
-                    self.lanes[0].best.len(),
-                    self.allowance.share()
-                );
-            }
             self.lanes.push(Descent::new(self.task, rows, Random::from_rng(self.random)));
             self.lanes.sort_by_key(|lane| lane.best.len());
         }
@@ -129,27 +129,18 @@ impl Race<'_, '_> {
 
     /// Retires the challengers that will not catch up, and brings new ones if the leader could use help.
     fn choose_challengers(&mut self) {
-        let (leader, trial) = (self.lanes[0].best.len(), self.allowance.steps / k('B', 40) as u64);
+        let (leader, trial) = (self.lanes[0].best.len(), self.allowance.steps / TRIALS_PER_BUDGET);
         let mut index = 0;
         self.lanes.retain(|lane| {
             index += 1;
             let behind = lane.best.len() - leader;
             let has_stalled = lane.idle_work() > 2 * lane.found_at + trial / 8;
             let is_far_behind = lane.work() > trial && behind > 1 + leader / 100;
-            let keep = index == 1 || !(lane.is_stuck || has_stalled || is_far_behind);
-            if !keep && std::env::var("VV").is_ok() {
-                eprintln!(
-                    "  retire {} (leader {leader}) found {} work {}",
-                    lane.best.len(),
-                    lane.found_at / 1000000,
-                    lane.work() / 1000000
-                );
-            }
-            keep
+            index == 1 || !(lane.is_stuck || has_stalled || is_far_behind)
         });
         let has_idle_threads = self.allowance.is_timed() && self.allowance.threads > self.lanes.len();
         if self.lanes.len() < self.width() && (self.is_leader_stalled() || has_idle_threads) {
-            if k('C', 8) as u64 * (self.lanes[0].found_at + self.task.building_work) < self.allowance.left() {
+            if ROOM_TO_RESTART * (self.lanes[0].found_at + self.task.building_work) < self.allowance.left() {
                 self.restarts += 1;
                 self.enter(self.restarts % self.starts.len());
             } else if self.allowance.is_timed() == has_idle_threads {
@@ -163,7 +154,7 @@ impl Race<'_, '_> {
         let steps = (self.allowance.spent / 8)
             .min(self.allowance.left() / self.width() as u64)
             .clamp(SHORTEST_ROUND, LONGEST_ROUND);
-        let (fewest, memory) = (self.lower_bound, self.allowance.memory);
+        let (fewest, memory) = (self.goal(), self.allowance.memory);
         self.lanes[1..].sort_by_key(Descent::work);
         let (leader, challengers) = self.lanes[..width].split_at_mut(1);
         let advance = |lane: &mut Descent| lane.advance(steps, fewest, memory);

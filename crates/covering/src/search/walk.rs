@@ -1,12 +1,10 @@
 //! One step of the search: pick a missing combination, and make the best valid change that holds it.
 
 use fewest_model::Row;
-use rand::RngExt;
 
 use super::gaps::{Gap, Gaps};
 use super::tally::Tally;
 use crate::bits;
-use crate::knob::k;
 use crate::random::{Random, below, is_tolerated};
 use crate::rules::{Mender, Outcome, Rules};
 use crate::shape::Cell;
@@ -14,6 +12,12 @@ use crate::task::Task;
 
 /// The age of a cell that the user fixed.
 const PINNED: u64 = u64::MAX;
+
+/// A move that loses this share of its gap's weight is made about one time in three.
+const TEMPERATURE: f64 = 0.5;
+/// How many rows a step tries to mend: those that lack one cell of the gap, and if they disappoint, any.
+const MENDED_NEAR_ROWS: usize = 4;
+const MENDED_FAR_ROWS: usize = 4;
 
 /// A row that could take the combination.
 #[derive(Clone, Copy, Debug)]
@@ -104,8 +108,7 @@ impl<'a> Walk<'a> {
             return;
         };
         // Weighing is cheaper than moving, so a move that loses much more than this gap is worth is seldom made.
-        if score >= 0 || is_tolerated(-score as f64 / (k('Q', 50) as f64 / 100.0 * f64::from(weight)), &mut self.random)
-        {
+        if score >= 0 || is_tolerated(-score as f64 / (TEMPERATURE * f64::from(weight)), &mut self.random) {
             self.moves += 1;
             for &cell in &self.change {
                 self.tally.set(row, cell);
@@ -127,7 +130,7 @@ impl<'a> Walk<'a> {
         self.change.extend(self.best.map(|best| best.cell));
         // Mending seldom improves a score, so the rows are tried in the order of their scores before mending.
         let mut is_plain = true;
-        for _ in 0..k('R', 4) {
+        for _ in 0..MENDED_NEAR_ROWS {
             let Some(index) = (0..self.candidates.len()).max_by_key(|&index| self.candidates[index].rank()) else {
                 break;
             };
@@ -139,11 +142,8 @@ impl<'a> Walk<'a> {
             self.weigh_mended(candidate.row, fresh);
             is_plain = self.change.len() == 1 && self.best.is_some_and(|best| best.row == candidate.row);
         }
-        if self.best.is_none()
-            || (!is_plain || self.random.random_range(0..1000) < k('X', 0))
-                && self.best.is_some_and(|best| best.score < k('W', 0))
-        {
-            for _ in 0..k('Y', 4) {
+        if self.best.is_none() || !is_plain && self.best.is_some_and(|best| best.score < 0) {
+            for _ in 0..MENDED_FAR_ROWS {
                 let row = below(self.tally.len(), &mut self.random);
                 self.weigh_mended(row, fresh);
             }

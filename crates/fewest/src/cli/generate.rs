@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Search for this long, such as 10s or 2m
     #[arg(long, group = "budget", value_name = "DURATION", value_parser = duration)]
     time: Option<Duration>,
+    /// Stop searching as soon as N tests cover everything
+    #[arg(long, value_name = "N")]
+    enough: Option<usize>,
     /// Write at most N tests, with as much coverage as they can give
     #[arg(short = 'n', long = "tests", value_name = "N")]
     most_tests: Option<NonZeroUsize>,
@@ -151,6 +154,7 @@ impl Arguments {
             strength: self.goal.strength(space),
             method: self.goal.method(),
             budget,
+            enough: self.enough.unwrap_or_default(),
             seed: self.seed,
             threads: self.jobs.map_or_else(machine::cores, usize::from),
             keep: keep.map(|keep| keep.inputs(space)).unwrap_or_default(),

@@ -58,9 +58,14 @@ impl Circuit {
     pub fn apply(&mut self, operation: Arithmetic, left: &Term, right: &Term) -> Option<Term> {
         let has_fractions = left.has_fractions() || right.has_fractions();
         if let (Term::Cases(left), Term::Cases(right)) = (left, right) {
-            let most = if has_fractions { MOST_REAL_PAIRS } else { MOST_WHOLE_PAIRS };
+            let is_sum = matches!(operation, Arithmetic::Add | Arithmetic::Subtract);
+            let most = if has_fractions || is_sum { MOST_REAL_PAIRS } else { MOST_WHOLE_PAIRS };
             if left.len().saturating_mul(right.len()) <= most.max(left.len()).max(right.len()) {
-                return Some(Term::Cases(self.apply_to_cases(operation, left, right)));
+                let results = self.apply_to_cases(operation, left, right);
+                if is_sum {
+                    self.link_bounds(operation, left, right, &results);
+                }
+                return Some(Term::Cases(results));
             }
         }
         if has_fractions {
@@ -86,6 +91,37 @@ impl Circuit {
             group.iter().for_each(|&(_, left, right)| self.sat.add([!left, !right, selector]));
         }
         groups.iter().map(|group| group[0].0.clone()).zip(selectors).collect()
+    }
+
+    /// Lets bounds on a sum and on its operands follow from each other, which makes a tight budget easy.
+    fn link_bounds(&mut self, operation: Arithmetic, left: &Cases, right: &Cases, results: &Cases) {
+        // Rounding keeps order, unless it befalls some results only.
+        let is_small = |case: &(Value, Lit)| case.0.real().is_some_and(|number| number.abs() < 1e15);
+        if !left.iter().chain(right).all(is_small) {
+            return;
+        }
+        let [left, right, results] = [left, right, results].map(|cases| self.ladder(cases));
+        for (left, right) in left.iter().cartesian_product(&right) {
+            let sum = operation.apply(left.0, right.0);
+            let result = &results[results.partition_point(|rung| Comparison::Less.holds(rung.0, &sum))];
+            let (raising, lowering) =
+                if operation == Arithmetic::Add { (right.1, right.2) } else { (right.2, right.1) };
+            self.sat.add([!left.1, !raising, result.1]);
+            self.sat.add([!left.2, !lowering, result.2]);
+        }
+    }
+
+    /// The distinct numbers among `cases`, ascending, each with whether the term is at least and at most that.
+    fn ladder<'a>(&mut self, cases: &'a Cases) -> Vec<(&'a Value, Lit, Lit)> {
+        let sorted = cases.iter().sorted_by(|a, b| by_kind_and_size(&a.0, &b.0)).collect_vec();
+        let (mut rungs, mut at_most) = (Vec::new(), self.constant(false));
+        for equals in sorted.chunk_by(|a, b| Comparison::Equal.holds(&a.0, &b.0)) {
+            let at_least = !at_most;
+            at_most = equals.iter().fold(at_most, |below, case| self.any([below, case.1]));
+            rungs.push((&equals[0].0, at_least, at_most));
+        }
+        self.sat.add([at_most]);
+        rungs
     }
 
     pub fn compare(&mut self, test: Comparison, left: &Term, right: &Term) -> Lit {
