@@ -66,7 +66,8 @@ impl Catalogue {
         let mut kitchen =
             Kitchen { catalogue: self, allowance, random, strength, columns, size, limit, arrays: Vec::new() };
         match Field::new(size) {
-            Some(field) => kitchen.hash_family(&field),
+            Some(field) if strength == 2 => kitchen.serve(linear::stacked(&field, columns)),
+Some(field) => kitchen.hash_family(&field),
             None => kitchen.pair_levels(),
         }
         kitchen.fuse();
@@ -129,7 +130,7 @@ impl Kitchen<'_, '_> {
     }
 
     fn hash_family(&mut self, field: &Field) {
-        if self.strength < 3 || self.size < 3 {
+        if self.size < 3 {
             return;
         }
         let likely = linear::likely_layers(self.strength, self.columns, self.size);
