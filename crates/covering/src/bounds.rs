@@ -82,8 +82,9 @@ impl Exclusions {
             candidates,
             friends: FxHashMap::default(),
             work: self.work,
+            until,
         };
-        let most = graph.most_exclusive(rows.len(), until, random);
+        let most = graph.most_exclusive(rows.len(), random);
         self.work = graph.work.max(until);
         most
     }
@@ -115,12 +116,14 @@ struct Graph<'a> {
     candidates: Vec<Vec<Cell>>,
     friends: FxHashMap<usize, Vec<u32>>,
     work: u64,
+    /// The work at which the search ends.
+    until: u64,
 }
 
 impl Graph<'_> {
     /// The candidates that can share a row with this one, itself included.
     fn friends(&mut self, own: usize) -> &[u32] {
-        let Graph { oracle, candidates, work, .. } = self;
+        let Graph { oracle, candidates, work, until, .. } = self;
         self.friends.entry(own).or_insert_with(|| {
             let (own, mut union) = (&candidates[own], Vec::new());
             let mut is_friend = |other: &Vec<Cell>| {
@@ -132,7 +135,8 @@ impl Graph<'_> {
                     union.push(*cell);
                 }
                 *work += 40;
-                oracle.is_possible(&union)
+                // Taking strangers for friends can only lower the bound.
+                *work + oracle.mender.work > 2 * *until || oracle.is_possible(&union)
             };
             let friends = candidates.iter().positions(&mut is_friend).map(|other| other as u32).collect();
             *work += 8 * candidates.len() as u64 + std::mem::take(&mut oracle.mender.work);
@@ -142,7 +146,7 @@ impl Graph<'_> {
 
     /// A plateau search for a large independent set: add a candidate with no friend among the chosen, else swap in
     /// one with a single friend there, else force one in.
-    fn most_exclusive(&mut self, enough: usize, until: u64, random: &mut Random) -> usize {
+    fn most_exclusive(&mut self, enough: usize, random: &mut Random) -> usize {
         let count = self.candidates.len();
         // Combinations of large columns exclude the most.
         let sizes = self
@@ -153,7 +157,7 @@ impl Graph<'_> {
         let (mut chosen, mut chosen_friends, mut most) = (Vec::new(), vec![0_u32; count], 0);
         let mut left_at = vec![0; count];
         for turn in 10.. {
-            if count == 0 || most >= enough || self.work >= until {
+            if count == 0 || most >= enough || self.work >= self.until {
                 break;
             }
             let first = below(count, random);

@@ -116,13 +116,13 @@ fn default_steps(parts: &[Part], strength: usize) -> u64 {
     let required: u64 = parts.iter().map(|part| part.required).sum();
     let usual: u64 = match strength {
         // Without constraints, algebra can turn more time into fewer rows.
-        0..=2 if parts.iter().all(|part| part.task.job.rules.conditions.is_empty()) => 250_000_000,
+        0..=2 if parts.iter().all(|part| part.task.job.rules.conditions.is_empty()) => 350_000_000,
         0..=2 => 75_000_000,
         3 => 1_200_000_000,
         _ => 3_000_000_000,
     };
-    let by_size = required.saturating_pow(2).saturating_mul(2).clamp(3_000_000, usual);
-    by_size.max((20 * building).min(1_000_000_000)).max(building)
+    let by_size = (required.saturating_pow(3) / 200).clamp(5_000_000, usual);
+    by_size.max((20 * building).max(200 * required).min(1_000_000_000)).max(building)
 }
 
 /// Makes each part's array smaller, and of the kind that was asked for.

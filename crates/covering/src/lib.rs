@@ -11,6 +11,7 @@ mod generate;
 mod ipog;
 mod job;
 mod keep;
+
 mod order;
 mod random;
 mod request;

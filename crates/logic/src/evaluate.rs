@@ -5,6 +5,9 @@ use std::cmp::Ordering;
 
 use crate::{Arithmetic, Comparison, Expr, Level, Value};
 
+/// Below this size whole numbers are exact in `f64`, and do not overflow.
+pub(crate) const EXACT_BELOW: f64 = (1u64 << 53) as f64;
+
 impl Expr {
     /// The value of the expression when each variable is at its level in `row`.
     pub fn evaluate(&self, domains: &[Vec<Value>], row: &[Level]) -> Value {
@@ -37,7 +40,7 @@ impl Expr {
         }
     }
 
-    fn value<'a>(&'a self, domains: &'a [Vec<Value>], level_of: &impl Fn(usize) -> Level) -> Cow<'a, Value> {
+    pub(crate) fn value<'a>(&'a self, domains: &'a [Vec<Value>], level_of: &impl Fn(usize) -> Level) -> Cow<'a, Value> {
         match self {
             Expr::Const(value) => Cow::Borrowed(value),
             Expr::Var(variable) => Cow::Borrowed(&domains[*variable][usize::from(level_of(*variable))]),

@@ -144,6 +144,25 @@ fn the_solver_completes_whatever_can_be_completed_and_keeps_a_valid_row() {
     }
 }
 
+#[test]
+fn what_is_out_of_reach_has_no_solution() {
+    let mut proofs = 0;
+    for seed in 0..1500 {
+        let random = &mut Random::seed_from_u64(seed);
+        let (domains, condition) = problem(random);
+        let (distance, rows) = (fewest_logic::Distance::new(&condition, &domains), all_rows(&domains));
+        for row in rows.sample(random, 5) {
+            let is_free = domains.iter().map(|_| random.random_ratio(1, 3)).collect_vec();
+            if distance.is_out_of_reach(&domains, row, &|variable| is_free[variable]) {
+                let mut near = rows.iter().filter(|other| (0..row.len()).all(|at| is_free[at] || other[at] == row[at]));
+                assert!(!near.any(|other| condition.holds(&domains, other)), "seed {seed}, {row:?}");
+                proofs += 1;
+            }
+        }
+    }
+    assert!(proofs > 500, "only {proofs} cases were out of reach");
+}
+
 /// Whole numbers and fractions, too many for their sums and products to be listed.
 fn fractions(random: &mut Random) -> Vec<Value> {
     let number = |random: &mut Random| match random.random_range(0..10) {

@@ -78,6 +78,12 @@ pub fn first_rows(job: &Job) -> Vec<Vec<Cell>> {
     Start::of(&compose::zero_sum(strength, &sizes[..=strength]), job, &columns, strength).rows
 }
 
+/// The share of a budget for a core that leaves columns out. Such a start seldom wins, so its steps grow slowly.
+fn share_for_a_part(strength: usize, allowance: &Allowance) -> f64 {
+    let ample = if strength == 2 { 3e7 } else { 4e8 };
+    0.4 * (ample / allowance.steps as f64).sqrt().min(1.0)
+}
+
 impl Catalogue {
     /// Starts that might lead to fewer than `limit` rows, the most promising first.
     pub fn starts(&mut self, job: &Job, limit: usize, allowance: &mut Allowance, random: &mut Random) -> Vec<Start> {
@@ -106,7 +112,7 @@ impl Catalogue {
             && job.rules.conditions.len() > columns.len();
         let mut starts = Vec::new();
         for (index, &(width, size)) in cores.iter().enumerate().filter(|_| !is_tangled) {
-            let share = if width == sizes.len() { 1.0 } else { 0.4 };
+            let share = if width == sizes.len() { 1.0 } else { share_for_a_part(strength, allowance) };
             let mut part = allowance.part(share / (cores.len() - index) as f64);
             for array in self.arrays(strength, width, size, limit, &mut part, random) {
                 starts.push((width, Start::of(&array, job, &columns, strength)));

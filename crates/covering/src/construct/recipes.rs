@@ -67,7 +67,7 @@ impl Catalogue {
             Kitchen { catalogue: self, allowance, random, strength, columns, size, limit, arrays: Vec::new() };
         match Field::new(size) {
             Some(field) if strength == 2 => kitchen.serve(linear::stacked(&field, columns)),
-Some(field) => kitchen.hash_family(&field),
+            Some(field) => kitchen.hash_family(&field),
             None => kitchen.pair_levels(),
         }
         kitchen.fuse();

@@ -2,15 +2,18 @@
 //!
 //! Only constraints on changed cells can break, so the work follows the size of the change, not of the model. A broken
 //! constraint with one way out is mended at once; the others wait, and are then mended cheapest way first, with a
-//! little backtracking.
+//! little backtracking. A formula too large for clauses, such as a budget, is approached by the changes that bring it
+//! nearest to holding.
 
 use fewest_logic::Level;
 
-use super::Rules;
+use super::{Formula, Rules};
 use crate::shape::Cell;
 
 const MOST_DEAD_ENDS: u32 = 12;
 const MOST_DEPTH: u32 = 400;
+/// How many of the ways towards a formula are tried.
+const MOST_APPROACHES: usize = 3;
 
 /// How an attempt to mend ended. Unless it succeeded, the row is as it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +42,8 @@ pub struct Mender<'a> {
     waiting: Vec<Broken>,
     ways: Vec<(u64, Cell)>,
     dead_ends: u32,
+    /// Whether this attempt left some way untried, so that failing proves nothing.
+    has_guessed: bool,
     /// Steps taken, for the caller to collect.
     pub work: u64,
 }
@@ -46,7 +51,16 @@ pub struct Mender<'a> {
 impl<'a> Mender<'a> {
     pub fn new(rules: &'a Rules) -> Mender<'a> {
         let is_settled = vec![false; rules.shape.columns()];
-        Mender { rules, is_settled, trail: Vec::new(), waiting: Vec::new(), ways: Vec::new(), dead_ends: 0, work: 0 }
+        Mender {
+            rules,
+            is_settled,
+            trail: Vec::new(),
+            waiting: Vec::new(),
+            ways: Vec::new(),
+            dead_ends: 0,
+            has_guessed: false,
+            work: 0,
+        }
     }
 
     /// Sets the `wanted` cells, which must not contradict a fixed one, and mends the row.
@@ -55,7 +69,7 @@ impl<'a> Mender<'a> {
     pub fn mend(&mut self, row: &mut [Level], wanted: &[Cell], price: &impl Fn(Cell) -> Option<u64>) -> Outcome {
         self.trail.clear();
         self.waiting.clear();
-        self.dead_ends = 0;
+        (self.dead_ends, self.has_guessed) = (0, false);
         wanted.iter().for_each(|&cell| self.settle(row, cell));
         let outcome = self.explore(row, 0, 0, 0, price);
         if outcome != Outcome::Mended {
@@ -63,7 +77,7 @@ impl<'a> Mender<'a> {
         }
         self.trail.iter().for_each(|old| self.is_settled[old.column()] = false);
         self.trail.retain(|old| !old.is_in(row));
-        outcome
+        if outcome == Outcome::Impossible && self.has_guessed { Outcome::GaveUp } else { outcome }
     }
 
     /// The cells that the last mending replaced.
@@ -159,7 +173,7 @@ impl<'a> Mender<'a> {
             }
             Broken::Formula(formula) => {
                 let formula = &rules.formulas[formula];
-                self.work += 30 * formula.columns.len() as u64;
+                self.work += 8 * formula.columns.len() as u64;
                 rules.conditions[formula.condition].holds(&rules.domains, row)
             }
         }
@@ -182,25 +196,46 @@ impl<'a> Mender<'a> {
         }
     }
 
+    /// Appends the few changes that satisfy a formula most cheaply, or else come nearest to that.
+    fn add_approaches(&mut self, row: &mut [Level], formula: &Formula, price: &impl Fn(Cell) -> Option<u64>) {
+        let (rules, first) = (self.rules, self.ways.len());
+        let is_free = |column: usize| !self.is_settled[column] && price(Cell::new(column, 0)).is_some();
+        self.work += 2 * formula.work;
+        if formula.distance.is_out_of_reach(&rules.domains, row, &is_free) {
+            return;
+        }
+        let before = formula.distance.at(&rules.domains, row);
+        let mut nearest = f64::INFINITY;
+        for &column in formula.columns.iter().filter(|&&column| !self.is_settled[column]) {
+            let old = row[column];
+            for level in rules.levels(column).filter(|&level| level != old) {
+                let cell = Cell::new(column, level);
+                let Some(cost) = price(cell) else { break };
+                row[column] = level;
+                let distance = formula.distance.at(&rules.domains, row);
+                nearest = nearest.min(distance);
+                // The bits of a positive float rise with it.
+                let by_distance = 1 << 63 | u64::from((distance as f32).to_bits()) << 32 | cost.min(u32::MAX.into());
+                self.ways.push((if distance == 0.0 { cost } else { by_distance }, cell));
+            }
+            row[column] = old;
+        }
+        self.work += formula.work * (1 + self.ways.len() - first) as u64;
+        if self.ways.len() > first + MOST_APPROACHES {
+            self.ways[first..].select_nth_unstable(MOST_APPROACHES);
+            self.ways.truncate(first + MOST_APPROACHES);
+            self.has_guessed = true;
+        }
+        // An equation may need a step sideways, but a spent budget would take them without end.
+        self.dead_ends += if nearest < before { 0 } else { MOST_DEAD_ENDS / 2 };
+    }
+
     /// Appends to `ways` the changes of which one is needed to mend a constraint, best first.
     fn list_ways(&mut self, row: &mut [Level], constraint: Broken, price: &impl Fn(Cell) -> Option<u64>) {
         let first = self.ways.len();
         match constraint {
             Broken::Clause(clause) => self.add_ways_out(clause, usize::MAX, price),
-            Broken::Formula(formula) => {
-                for &column in &self.rules.formulas[formula].columns {
-                    let old = row[column];
-                    for level in self.rules.levels(column).filter(|&level| level != old) {
-                        let cell = Cell::new(column, level);
-                        let Some(cost) = price(cell).filter(|_| !self.is_settled[column]) else { break };
-                        row[column] = level;
-                        // A change that is not enough by itself comes after all that are.
-                        let is_enough = self.is_whole(row, constraint);
-                        self.ways.push((cost | u64::from(!is_enough) << 63, cell));
-                    }
-                    row[column] = old;
-                }
-            }
+            Broken::Formula(formula) => self.add_approaches(row, &self.rules.formulas[formula], price),
         }
         self.ways[first..].sort_unstable();
         self.work += 20 + 6 * (self.ways.len() - first) as u64;

@@ -5,7 +5,7 @@ mod mender;
 mod oracle;
 mod threats;
 
-use fewest_logic::{Expr, Level, Value, clauses};
+use fewest_logic::{Distance, Expr, Level, Value, clauses};
 use rustc_hash::FxHashMap;
 
 pub use conflicts::Conflicts;
@@ -35,6 +35,9 @@ impl Term {
 struct Formula {
     condition: usize,
     columns: Vec<usize>,
+    distance: Distance,
+    /// The steps that measuring the distance takes.
+    work: u64,
 }
 
 /// The constraints on the rows of one array.
@@ -86,7 +89,9 @@ impl Rules {
                 Some(clauses) => clauses.into_iter().for_each(|clause| rules.add_clause(clause, &mut known_terms)),
                 None => {
                     columns.iter().for_each(|&column| rules.formulas_on[column].push(rules.formulas.len()));
-                    rules.formulas.push(Formula { condition: rules.conditions.len(), columns: columns.clone() });
+                    let distance = Distance::new(&condition, &rules.domains);
+                    let (condition, work) = (rules.conditions.len(), 4 + distance.cost() as u64 / 2);
+                    rules.formulas.push(Formula { condition, columns: columns.clone(), distance, work });
                 }
             }
             rules.link(&columns);

@@ -59,8 +59,11 @@ impl<'a> Oracle<'a> {
     }
 
     fn solve(&mut self, component: usize, fixed: &[(usize, Level)], row: &mut [Level]) -> bool {
-        self.mender.work += 5000 + 20 * row.len() as u64;
-        self.solver(component).complete(fixed, row)
+        let solver = self.solver(component);
+        let before = solver.propagations();
+        let is_solved = solver.complete(fixed, row);
+        self.mender.work += 2000 + 40 * (solver.propagations() - before);
+        is_solved
     }
 
     /// The cells that propagation shows to be impossible beside this one.

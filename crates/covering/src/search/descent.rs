@@ -2,7 +2,8 @@
 //!
 //! In a model with a few large parameters and many small ones, nearly all combinations stand in many rows and never
 //! go missing. So a set of columns goes on the books only once it has been found incomplete, which makes a step many
-//! times cheaper, and an array counts only after a survey of the whole table has found nothing missing.
+//! times cheaper, and an array counts only after a survey of the whole table has found nothing missing. A search that
+//! stalls takes the easy sets off the books again, and spends its steps on the hard core.
 
 use fewest_model::Row;
 
@@ -30,6 +31,8 @@ pub struct Descent<'a> {
     incomplete: usize,
     survey_work: u64,
     to_track: Vec<Set>,
+    /// The work at which easy sets next go off the books.
+    forget_at: u64,
     /// Whether the array or its books are too large to go on.
     pub is_stuck: bool,
 }
@@ -48,6 +51,7 @@ impl<'a> Descent<'a> {
             incomplete: usize::MAX,
             survey_work: 0,
             to_track: Vec::new(),
+            forget_at: u64::MAX,
             is_stuck,
         }
     }
@@ -76,10 +80,15 @@ impl<'a> Descent<'a> {
             if let Some(set) = self.to_track.pop() {
                 self.walk.tally.track(set);
                 self.is_stuck = self.walk.tally.bytes() > memory;
+                self.plan_forgetting();
             } else if !self.walk.tally.gaps().all().is_empty() {
                 self.walk.step();
                 if self.dropped.len() > 1 && self.work() - self.dropped_at > 8 * self.survey_work {
                     self.take_row_back();
+                }
+                if self.work() >= self.forget_at && 2 * self.idle_work() > self.found_at {
+                    self.walk.tally.forget_easy_sets();
+                    self.plan_forgetting();
                 }
             } else if rows < self.best.len() && (self.is_proving || self.is_survey_due() || rows <= fewest) {
                 self.survey();
@@ -89,6 +98,12 @@ impl<'a> Descent<'a> {
             }
         }
         self.work() - start
+    }
+
+    /// Waits long enough for the cost of finding and tracking the sets again to be small.
+    fn plan_forgetting(&mut self) {
+        let cost = self.survey_work + 300 * self.walk.tally.tracked_sets() as u64;
+        self.forget_at = self.work() + (self.idle_work() / 4).max(10 * cost);
     }
 
     /// While rows go more cheaply than surveys, several go between two surveys.

@@ -25,7 +25,7 @@ const ALGEBRA_SHARE: f64 = 0.35;
 /// A challenger has this fraction of the budget to come near the leader.
 const TRIALS_PER_BUDGET: u64 = 40;
 /// A fresh start is made only if the budget would take it to the leader's size so many times.
-const ROOM_TO_RESTART: u64 = 8;
+const ROOM_TO_RESTART: u64 = 20;
 
 /// A complete array, and a size below which there is none.
 pub struct Solution {

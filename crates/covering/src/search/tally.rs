@@ -101,7 +101,9 @@ pub struct Tally<'a> {
     /// Row after row.
     levels: Vec<Level>,
     pub holders: Holders,
-    tracked: FxHashSet<Set>,
+    /// The tracked sets, in the order of `links`.
+    tracked: Vec<Set>,
+    is_tracked: FxHashSet<Set>,
     links: Links,
     books: Books<'a>,
     /// Scratch: the links, with their slots, whose combination had or has at most one holder.
@@ -118,7 +120,8 @@ impl<'a> Tally<'a> {
             owed,
             levels: rows.concat(),
             holders: Holders::new(shape, rows),
-            tracked: FxHashSet::default(),
+            tracked: Vec::new(),
+            is_tracked: FxHashSet::default(),
             links: Links::new(shape, owed.arity),
             books: Books { shape, slots: Vec::new(), losses: vec![0; cells], gaps },
             events: Vec::new(),
@@ -156,20 +159,54 @@ impl<'a> Tally<'a> {
     }
 
     pub fn bytes(&self) -> u64 {
-        let per_set = Links::bytes_per_set(self.links.arity) + 2 * size_of::<Set>();
+        let per_set = Links::bytes_per_set(self.links.arity) + 3 * size_of::<Set>();
         (size_of_val(&self.books.slots[..]) + self.links.len() * per_set) as u64 + self.books.gaps.bytes()
     }
 
     /// Puts a set of columns on the books, unless it is.
     pub fn track(&mut self, set: Set) {
-        if !self.tracked.insert(set) {
-            return;
+        if !self.is_tracked.contains(&set) {
+            let (shape, owed) = (self.shape, self.owed);
+            self.enter(set, (0..).map(|rank| owed.owes(shape, set, rank).into()));
         }
+    }
+
+    pub fn tracked_sets(&self) -> usize {
+        self.tracked.len()
+    }
+
+    /// The weights of the combinations on the tracked set at `index`.
+    fn weights(&self, index: usize) -> impl Iterator<Item = u32> {
+        let end = if index + 1 < self.links.len() { self.links.set(index + 1).first } else { self.links.slots };
+        self.books.slots[self.links.set(index).first..end].iter().map(|slot| match slot.count() {
+            0 if slot.weight > 0 => self.gaps().weights[slot.weight as usize - 1],
+            _ => slot.weight,
+        })
+    }
+
+    /// Takes the sets off the books whose weights have risen far less than those of the hardest.
+    pub fn forget_easy_sets(&mut self) {
+        let rise = |index| self.weights(index).map(|weight| u64::from(weight.saturating_sub(1))).sum::<u64>();
+        let rises: Vec<u64> = (0..self.tracked.len()).map(rise).collect();
+        let least = rises.iter().max().map_or(0, |most| most / 7);
+        let mut fresh = Tally::new(self.shape, self.owed, &self.rows(), Gaps::indexed(self.shape, self.links.arity));
+        // These have room for the rows that were dropped and may come back.
+        fresh.holders.clone_from(&self.holders);
+        for (index, &set) in self.tracked.iter().enumerate().filter(|&(index, _)| rises[index] >= least) {
+            fresh.enter(set, self.weights(index));
+        }
+        fresh.work += self.work + 3 * self.links.slots as u64;
+        *self = fresh;
+    }
+
+    fn enter(&mut self, set: Set, weights: impl Iterator<Item = u32>) {
+        self.tracked.push(set);
+        self.is_tracked.insert(set);
         let (shape, books) = (self.shape, &mut self.books);
         let columns: Vec<usize> = self.owed.columns_of(set).collect();
         let size = shape.product(&columns);
         self.links.add(shape, &columns);
-        books.slots.extend((0..size).map(|rank| Slot { holders: 0, weight: self.owed.owes(shape, set, rank).into() }));
+        books.slots.extend(weights.take(size).map(|weight| Slot { holders: 0, weight }));
         let entry = self.links.set(self.links.len() - 1);
         for (row, levels) in self.levels.chunks_exact(shape.columns()).enumerate() {
             books.slots[entry.slot(levels)].join(row);

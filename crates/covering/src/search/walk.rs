@@ -13,8 +13,6 @@ use crate::task::Task;
 /// The age of a cell that the user fixed.
 const PINNED: u64 = u64::MAX;
 
-/// A move that loses this share of its gap's weight is made about one time in three.
-const TEMPERATURE: f64 = 0.5;
 /// How many rows a step tries to mend: those that lack one cell of the gap, and if they disappoint, any.
 const MENDED_NEAR_ROWS: usize = 4;
 const MENDED_FAR_ROWS: usize = 4;
@@ -39,6 +37,8 @@ pub struct Walk<'a> {
     changed_at: Vec<u64>,
     /// How many rows, at the front, may not be dropped.
     kept: usize,
+    /// A move that loses this share of its gap's weight is made about one time in three.
+    temperature: f64,
     steps: u64,
     moves: u64,
     wanted: Vec<Cell>,
@@ -63,6 +63,8 @@ impl<'a> Walk<'a> {
             mender: Mender::new(rules),
             changed_at,
             kept: pins.len(),
+            // Few rows have few ways round a dead end, so they need more boldness.
+            temperature: (50.0 / rows.len() as f64).clamp(0.5, 1.0),
             steps: 0,
             moves: 1,
             wanted: Vec::new(),
@@ -108,7 +110,7 @@ impl<'a> Walk<'a> {
             return;
         };
         // Weighing is cheaper than moving, so a move that loses much more than this gap is worth is seldom made.
-        if score >= 0 || is_tolerated(-score as f64 / (TEMPERATURE * f64::from(weight)), &mut self.random) {
+        if score >= 0 || is_tolerated(-score as f64 / (self.temperature * f64::from(weight)), &mut self.random) {
             self.moves += 1;
             for &cell in &self.change {
                 self.tally.set(row, cell);

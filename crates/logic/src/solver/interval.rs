@@ -6,10 +6,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use crate::evaluate::EXACT_BELOW;
 use crate::{Arithmetic, Comparison, Expr, Level, Value};
-
-/// Below this size whole numbers are exact in `f64`, and do not overflow.
-const EXACT_BELOW: f64 = (1u64 << 53) as f64;
 
 /// What is known of a value.
 #[derive(Clone)]

@@ -79,6 +79,11 @@ impl Solver {
         self.solve(fixed, Vec::new())
     }
 
+    /// A measure of the work done so far, the same on any machine.
+    pub fn propagations(&self) -> u64 {
+        self.sat.propagations()
+    }
+
     fn literal(&self, (variable, level): (usize, Level)) -> Option<Lit> {
         self.literals[variable].get(usize::from(level)).copied()
     }

@@ -78,6 +78,10 @@ impl Sat {
         self.solver.is_ok() && self.solver.unsat_core() == [self.truth]
     }
 
+    pub fn propagations(&self) -> u64 {
+        self.solver.num_propagations()
+    }
+
     pub fn is_true(&self, literal: Lit) -> bool {
         self.solver.raw_value_lit(literal) == lbool::TRUE
     }

@@ -12,7 +12,7 @@ use crate::{Arithmetic, Comparison, Value};
 /// The most pairs of whole numbers whose results are listed.
 const MOST_WHOLE_PAIRS: usize = 64;
 
-/// The most pairs whose results are listed when fractions rule bits out.
+/// The most pairs whose results are listed when fractions rule bits out, or in a sum, whose bounds bits would hide.
 const MOST_REAL_PAIRS: usize = 1 << 12;
 
 /// Values, each with the literal that selects it. Exactly one literal holds.
