@@ -22,6 +22,14 @@ enum Command {
     Cover(cli::cover::Arguments),
     /// Find faults in the model itself
     Check(cli::check::Arguments),
+    /// Run a suite against a command, compare with a reference, and name the cause of each failure
+    Run(cli::run::Arguments),
+    /// Compare two folders of results
+    Compare(cli::compare::Arguments),
+    /// Find the causes of the failures in a folder of results
+    Shrink(cli::shrink::Arguments),
+    /// Replace a baseline with newer results
+    Accept(cli::accept::Arguments),
     /// Stand in for PICT, with its options, output and exit codes
     Pict,
 }
@@ -37,6 +45,10 @@ fn main() -> ExitCode {
         Command::Gen(arguments) => cli::generate::run(&arguments),
         Command::Cover(arguments) => cli::cover::run(&arguments),
         Command::Check(arguments) => cli::check::run(&arguments),
+        Command::Run(arguments) => cli::run::run(&arguments),
+        Command::Compare(arguments) => cli::compare::run(&arguments),
+        Command::Shrink(arguments) => cli::shrink::run(&arguments),
+        Command::Accept(arguments) => cli::accept::run(&arguments),
         Command::Pict => return cli::pict::run(&[]),
     };
     cli::outcome::exit_code(outcome)

@@ -49,6 +49,8 @@ pub struct Choice {
     pub is_negative: bool,
     /// How much the value is preferred where coverage leaves the choice open.
     pub weight: u32,
+    /// The arguments that the value stands for in a command, if not itself.
+    pub args: Option<Vec<String>>,
 }
 
 /// A condition that every test must satisfy.
@@ -83,7 +85,7 @@ pub struct Group {
 impl Choice {
     /// An ordinary value with one spelling.
     pub fn new(value: Value, spelling: impl Into<String>) -> Choice {
-        Choice { value, spellings: vec![spelling.into()], is_negative: false, weight: 1 }
+        Choice { value, spellings: vec![spelling.into()], is_negative: false, weight: 1, args: None }
     }
 }
 

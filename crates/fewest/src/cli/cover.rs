@@ -46,7 +46,7 @@ struct Measured {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let space = arguments.model.read()?;
     let file = read_suite(&arguments.suite, &space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
-    warn(&space, &file);
+    input::warn_about_suite(&space, &file);
     let measured = measure(arguments, space, file).map_err(|error| Failure::BadInput(error.to_string()))?;
     if measured.report.required == 0 && verify::contradiction(&measured.space).is_some() {
         return Err(arguments.model.contradiction(&measured.space));
@@ -55,16 +55,6 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     terminal::say(&measured.closing_line());
     let is_locating = measured.locating.is_none_or(|locating| locating.ambiguous == 0);
     Ok(if measured.report.is_complete() && is_locating { Verdict::AllIsWell } else { Verdict::Findings })
-}
-
-fn warn(space: &Space, file: &SuiteFile) {
-    let warnings = file.warnings.iter().chain(file.strays.iter().map(|stray| &stray.diagnostic));
-    terminal::say(&warnings.map(input::brief).join("\n"));
-    let absent = file.absent.iter().map(|&at| &space.parameters[at]).filter(|parameter| !parameter.is_result);
-    let absent = absent.map(|parameter| parameter.name.as_str()).collect_vec();
-    if !absent.is_empty() {
-        terminal::say(&format!("warning: {} has no column for {}", file.name, wording::some_of(&absent)));
-    }
 }
 
 fn measure(arguments: &Arguments, space: Space, file: SuiteFile) -> Result<Measured, TooLarge> {

@@ -74,7 +74,7 @@ enum Format {
 }
 
 /// A plain number is seconds.
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
     // No clock can overflow within a year.
@@ -164,7 +164,7 @@ impl Arguments {
     }
 }
 
-fn refusal(error: GenerateError, model: &ModelFlags, space: &Space, options: &Options) -> Failure {
+pub fn refusal(error: GenerateError, model: &ModelFlags, space: &Space, options: &Options) -> Failure {
     match error {
         GenerateError::Contradiction => model.contradiction(space),
         GenerateError::TooLarge { combinations, bytes, fitting_strength } => {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use fewest::covering;
-use fewest::model::{Diagnostic, Space, Syntax, read_model};
+use fewest::model::{Diagnostic, Model, Space, SuiteFile, Syntax, read_model};
 use fewest::verify::{self, Flaw};
 use itertools::Itertools;
 
@@ -42,8 +42,16 @@ enum Method {
 }
 
 impl GoalFlags {
+    pub fn covering(strength: Option<u8>) -> GoalFlags {
+        GoalFlags { strength, method: Method::Covering }
+    }
+
+    pub fn stated_strength(&self) -> Option<usize> {
+        self.strength.map(usize::from)
+    }
+
     pub fn strength(&self, space: &Space) -> usize {
-        self.strength.map(usize::from).or(space.strength).unwrap_or(2)
+        self.stated_strength().or(space.strength).unwrap_or(2)
     }
 
     pub fn method(&self) -> covering::Method {
@@ -55,11 +63,20 @@ impl GoalFlags {
 }
 
 impl ModelFlags {
+    pub fn new(path: PathBuf, from: Option<Syntax>) -> ModelFlags {
+        ModelFlags { path, from }
+    }
+
     /// Reads the model and shows its warnings.
     pub fn read(&self) -> Result<Space, Failure> {
+        Ok(self.read_with_recipe()?.space)
+    }
+
+    /// The same, with what the model says about running a test.
+    pub fn read_with_recipe(&self) -> Result<Model, Failure> {
         let model = read_model(&self.path, self.from).map_err(|errors| Failure::Diagnosed(errors.to_string()))?;
         terminal::say(&model.warnings.iter().join("\n\n"));
-        Ok(model.space)
+        Ok(model)
     }
 
     /// Every file that may be part of the model: a folder holds its model, and a CASA model comes as a pair.
@@ -99,6 +116,17 @@ pub fn flaw(space: &Space, flaw: &Flaw) -> String {
         Flaw::TwoNegatives(one, other) => format!("has negative values in both `{}` and `{}`", name(one), name(other)),
         Flaw::Breaks(rules) => format!("is forbidden by{}", causes(space, rules)),
         Flaw::CannotBeCompleted(rules) => format!("cannot be completed because of{}", causes(space, rules)),
+    }
+}
+
+/// Shows what in a suite's file does not fit the model.
+pub fn warn_about_suite(space: &Space, file: &SuiteFile) {
+    let warnings = file.warnings.iter().chain(file.strays.iter().map(|stray| &stray.diagnostic));
+    terminal::say(&warnings.map(brief).join("\n"));
+    let absent = file.absent.iter().map(|&at| &space.parameters[at]).filter(|parameter| !parameter.is_result);
+    let absent = absent.map(|parameter| parameter.name.as_str()).collect_vec();
+    if !absent.is_empty() {
+        terminal::say(&format!("warning: {} has no column for {}", file.name, super::wording::some_of(&absent)));
     }
 }
 

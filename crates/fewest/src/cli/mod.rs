@@ -1,6 +1,8 @@
 //! The command line: a file for each command, and the few things that they share.
 
+pub mod accept;
 pub mod check;
+pub mod compare;
 pub mod cover;
 pub mod destination;
 pub mod generate;
@@ -9,6 +11,9 @@ pub mod keep;
 pub mod machine;
 pub mod outcome;
 pub mod pict;
+pub mod run;
+pub mod shrink;
 pub mod terminal;
+pub mod testing;
 pub mod watch;
 pub mod wording;

@@ -213,7 +213,7 @@ impl<'s> Draft<'s> {
     pub fn finish(mut self) -> Result<Model, Diagnostics> {
         self.end_parameters()?;
         self.conditionals.lower(&mut self.space)?;
-        Ok(Model { space: self.space, warnings: self.warnings })
+        Ok(Model { space: self.space, recipe: Default::default(), warnings: self.warnings })
     }
 }
 

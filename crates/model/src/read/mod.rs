@@ -20,7 +20,7 @@ pub use syntax::Syntax;
 
 use crate::grid::is_workbook;
 use crate::source::read_bytes;
-use crate::{Diagnostic, Diagnostics, Grid, Source, Space};
+use crate::{Diagnostic, Diagnostics, Grid, Recipe, Source, Space};
 
 /// The model of a folder.
 const MODEL_IN_FOLDER: &str = "fewest.toml";
@@ -30,6 +30,8 @@ const MODEL_IN_FOLDER: &str = "fewest.toml";
 pub struct Model {
     /// The parameters and constraints.
     pub space: Space,
+    /// How a test is run, as far as the model says.
+    pub recipe: Recipe,
     /// Things to show the user; they do not stop the work.
     pub warnings: Vec<Diagnostic>,
 }

@@ -89,7 +89,7 @@ fn suite(model: &Path, flags: &[OsString]) -> Result<String, Exit> {
     let seed_rows = flags.seed_rows.as_deref().map(Source::read).transpose();
     let seed_rows = seed_rows.map_err(|error| Exit::BadSeedFile.after(error))?;
     let strength = strength(declarations.space(), flags.order).map_err(|message| Exit::BadModel.because(message))?;
-    let Model { space, warnings } =
+    let Model { space, warnings, .. } =
         declarations.with_constraints().map_err(|errors| Exit::BadConstraints.after(errors))?;
     warn(&warnings);
     let (keep, warnings) = seed_rows.map(|source| seeds::read(&source, &space, flags.syntax)).unwrap_or_default();

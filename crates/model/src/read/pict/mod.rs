@@ -147,7 +147,13 @@ impl PictOptions {
         names[0] = negative.unwrap_or(names[0]);
         let prefix = negative.map(|_| self.negative_prefix.to_string()).unwrap_or_default();
         let spellings = names.iter().map(|name| [&prefix, *name].concat()).collect();
-        Choice { value: Value::Text(names[0].to_owned()), spellings, is_negative: negative.is_some(), weight }
+        Choice {
+            value: Value::Text(names[0].to_owned()),
+            spellings,
+            is_negative: negative.is_some(),
+            weight,
+            args: None,
+        }
     }
 }
 

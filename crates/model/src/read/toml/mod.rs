@@ -11,12 +11,13 @@ use toml::de::{DeTable, DeValue};
 use super::Model;
 use super::draft::{Draft, Step};
 use super::infix::{Dialect, Passage};
-use crate::{Diagnostics, Source};
+use crate::{Diagnostics, Recipe, Source};
 
 /// The newest version of the format, and the one of a model that names none.
 const VERSION: i64 = 1;
 
-const KEYS: [&str; 8] = ["version", "strength", "parameters", "constraints", "groups", "command", "env", "timeout"];
+const KEYS: [&str; 10] =
+    ["version", "strength", "parameters", "constraints", "groups", "command", "env", "stdin", "timeout", "compare"];
 
 pub(super) fn read(source: &Source) -> Result<Model, Diagnostics> {
     let table = DeTable::parse(source.text()).map_err(|error| {
@@ -40,9 +41,10 @@ pub(super) fn read(source: &Source) -> Result<Model, Diagnostics> {
     draft.each(conditions, |draft, (number, when)| passage(&when)?.add_condition(draft, number))?;
     draft.each(root.list("constraints")?, |draft, constraint| passage(&constraint)?.add_statement(draft))?;
     draft.each(root.list("groups")?, group)?;
-    let step = command::check(&draft, &root);
+    let mut recipe = Recipe::default();
+    let step = command::read(&draft.space, &root).map(|read| recipe = read);
     draft.note(step)?;
-    draft.finish()
+    Ok(Model { recipe, ..draft.finish()? })
 }
 
 fn passage<'t>(item: &Item<'t>) -> Step<Passage<'t, 't>> {

@@ -40,15 +40,19 @@ fn choices(draft: &Draft, name: Span, item: &Item) -> Step<Vec<Choice>> {
     match forms.collect_vec()[..] {
         ["values"] => item.list("values")?.iter().map(Item::choice).collect(),
         ["args"] => {
-            item.table("args")?.iter().map(|(key, args)| args.texts().map(|_| text_choice(key.get_ref()))).collect()
+            item.table("args")?.iter().map(|(key, args)| standing_for(text_choice(key.get_ref()), args)).collect()
         }
         ["flag"] => {
-            item.require("flag")?.texts()?;
-            Ok([false, true].map(|truth| Choice::new(Value::Bool(truth), truth.to_string())).into())
+            let [off, on] = [false, true].map(|truth| Choice::new(Value::Bool(truth), truth.to_string()));
+            Ok(vec![Choice { args: Some(Vec::new()), ..off }, standing_for(on, &item.require("flag")?)?])
         }
         ["min"] => range(draft, name, item),
         _ => Err(item.source.error(name, "a parameter needs just one of `values`, `args`, `flag`, or `min` and `max`")),
     }
+}
+
+fn standing_for(choice: Choice, args: &Item) -> Step<Choice> {
+    Ok(Choice { args: Some(args.texts()?.into_iter().map(str::to_owned).collect()), ..choice })
 }
 
 /// The values of a range, in ascending order. Its default is one of them even if no step lands on it.

@@ -1,0 +1,38 @@
+//! `fewest shrink`.
+
+use std::path::PathBuf;
+
+use fewest::model::Syntax;
+use fewest::run::Results;
+
+use super::input::ModelFlags;
+use super::outcome::{Failure, Verdict};
+use super::testing::{self, JobFlags, Source, SuiteFlags};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A folder that `fewest run -o` wrote. It is only read
+    #[arg(value_name = "DIR")]
+    results: PathBuf,
+    /// The model of that run
+    #[arg(long, value_name = "MODEL")]
+    model: PathBuf,
+    /// The model's syntax [default: by its ending or content]
+    #[arg(long, value_name = "NAME")]
+    from: Option<Syntax>,
+    /// The size of the combinations to cover again where failures hid them [default: the suite's]
+    #[arg(short = 't', long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=6))]
+    strength: Option<u8>,
+    /// Choose among trials that are equally good
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    job: JobFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
+    let results = Results::open(&arguments.results)?;
+    let model = ModelFlags::new(arguments.model.clone(), arguments.from);
+    let suite = SuiteFlags::for_trials(arguments.strength, arguments.seed);
+    testing::test_parameters(&model, &suite, Source::Results(&results), &arguments.job)
+}

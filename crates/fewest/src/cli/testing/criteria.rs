@@ -1,0 +1,62 @@
+//! The flags that say what counts as a difference.
+
+use std::path::{Component, Path};
+
+use fewest::model::Criteria;
+use fewest::run::Comparison;
+
+use crate::cli::outcome::Failure;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "What counts as a difference")]
+pub struct CriteriaFlags {
+    /// Of the files in {scratch}, compare only this file or folder; may be repeated [default: all]
+    #[arg(long = "file", value_name = "NAME", id = "files")]
+    files: Vec<String>,
+    /// Leave out whatever matches this regular expression; may be repeated
+    #[arg(long = "mask", value_name = "PATTERN", allow_hyphen_values = true)]
+    masks: Vec<String>,
+    /// Numbers may be this far apart
+    #[arg(long, value_name = "X", value_parser = size)]
+    tolerance: Option<f64>,
+    /// Numbers may be apart by this share of the larger, such as 1e-6 or 0.1%
+    #[arg(long, value_name = "X", value_parser = share)]
+    relative_tolerance: Option<f64>,
+    /// Compare standard error too
+    #[arg(long)]
+    stderr: bool,
+    /// Do not compare standard output
+    #[arg(long)]
+    no_stdout: bool,
+}
+
+fn size(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|size: &f64| size.is_finite() && *size >= 0.0).ok_or("write a number such as 0.001")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.strip_suffix('%').map_or_else(|| size(text), |percent| Ok(size(percent)? / 100.0))
+}
+
+impl CriteriaFlags {
+    /// Adds the flags to what a model or a folder says.
+    pub fn comparison(&self, mut criteria: Criteria) -> Result<Comparison, Failure> {
+        criteria.masks.extend(self.masks.iter().cloned());
+        criteria.tolerance = self.tolerance.or(criteria.tolerance);
+        criteria.relative_tolerance = self.relative_tolerance.or(criteria.relative_tolerance);
+        criteria.stderr |= self.stderr;
+        criteria.ignores_stdout |= self.no_stdout;
+        let files = if self.files.is_empty() { &criteria.files } else { &self.files };
+        criteria.files = files.iter().map(|name| below_scratch(name)).collect::<Result<_, _>>()?;
+        Comparison::new(criteria)
+            .map_err(|error| Failure::BadInput(format!("a mask is no regular expression: {error}")))
+    }
+}
+
+fn below_scratch(name: &str) -> Result<String, Failure> {
+    let path = name.trim_start_matches("{scratch}/").trim_start_matches("./");
+    match !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_))) {
+        true => Ok(path.to_owned()),
+        false => Err(Failure::BadInput(format!("the output file `{name}` must be a path below {{scratch}}"))),
+    }
+}

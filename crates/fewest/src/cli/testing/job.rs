@@ -1,0 +1,196 @@
+//! Takes tests of any kind of model through targets, oracle, results folder and report.
+
+use std::io::{self, IsTerminal};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use fewest::model::Part;
+use fewest::run::{
+    Baseline, Files, Identity, Journal, Manifest, Oracle, Outcome, Reference, Report, Results, Runner, Target, Test,
+    process,
+};
+use itertools::Itertools;
+
+use super::command::{CommandFlags, Setup};
+use super::progress::Progress;
+use super::{CriteriaFlags, ReportFlags, platform_warning};
+use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::wording::counted;
+use crate::cli::{machine, terminal};
+
+/// How many trials may follow a suite by default, beyond one for each of its tests.
+const TRIALS: usize = 2000;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The job")]
+pub struct JobFlags {
+    /// Record the results in this new folder, or resume the run that it holds
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// Compare with the results in this folder, and run its suite
+    #[arg(long, value_name = "DIR")]
+    pub baseline: Option<PathBuf>,
+    /// The most tests at once [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The most runs after the suite's, to find causes [default: 2,000 more than it has tests]
+    #[arg(long, value_name = "N")]
+    max_trials: Option<usize>,
+    /// Run each test once, and look for no causes
+    #[arg(long, conflicts_with = "max_trials")]
+    no_shrink: bool,
+    #[command(flatten)]
+    report: ReportFlags,
+    #[command(flatten)]
+    criteria: CriteriaFlags,
+    #[command(flatten)]
+    pub command: CommandFlags,
+}
+
+/// Tests that are ready to run.
+pub struct Job<'a, T> {
+    /// What JUnit calls the suite.
+    pub name: String,
+    pub setup: Setup,
+    pub tests: &'a [T],
+    /// The tests in the JSON of `gen`. Only `-o` needs them.
+    pub listing: Vec<u8>,
+    /// The hash of the model.
+    pub model: Identity,
+    /// The strength at which the tests cover the model, if they were made to.
+    pub strength: Option<usize>,
+    /// Judges where there is no reference.
+    pub oracle: &'a dyn Oracle<T>,
+    pub baseline: Option<Baseline>,
+    /// Results of the same target, which spare running it again.
+    pub earlier: Option<&'a Results>,
+}
+
+impl JobFlags {
+    pub fn threads(&self) -> usize {
+        self.jobs.map_or_else(machine::cores, usize::from)
+    }
+
+    pub fn most_trials(&self, tests: usize) -> usize {
+        if self.no_shrink { 0 } else { self.max_trials.unwrap_or(TRIALS + tests) }
+    }
+
+    /// Checks all that can be wrong, lets `work` make a report with the runner, and prints that.
+    pub fn conduct<'t, T: Test>(
+        &self,
+        mut job: Job<'t, T>,
+        work: impl FnOnce(&mut Runner<T>) -> io::Result<Report<'t, T>>,
+    ) -> Result<Verdict, Failure> {
+        if job.tests.is_empty() {
+            return Err(Failure::BadInput("the suite has no tests".to_owned()));
+        }
+        let comparison = self.criteria.comparison(job.setup.recipe.criteria.clone())?;
+        let has_reference = job.baseline.is_some() || self.command.against.is_some();
+        let files = &comparison.criteria().files;
+        if !files.is_empty() && !job.setup.recipe.parts().contains(&Part::Scratch) {
+            let cure = format!("have the command write it to {{scratch}}/{}", files[0]);
+            return Err(Failure::BadInput(format!(
+                "tests run side by side, so each needs its own `{}`; {cure}",
+                files[0]
+            )));
+        }
+        if !files.is_empty() || !has_reference && self.output.is_none() {
+            job.setup.surroundings.files = Files::Named(files.clone());
+        }
+        let (target, against) = self.command.targets(&job.setup, job.tests)?;
+        let against = against.as_ref().map(|against| against as &dyn Target<T>);
+        let reference = Reference { baseline: job.baseline.as_ref(), target: against, comparison: &comparison };
+        let oracle = if has_reference { &reference } else { job.oracle };
+
+        let limits = &job.setup.surroundings.limits;
+        let suite = job.model.clone().with("suite", job.tests.iter().map(Test::id).join(" "));
+        let manifest = Manifest {
+            platform: format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH),
+            job: suite.with("limits", format!("{:?}", (limits.time, limits.output, files))),
+            target: Target::<T>::identity(&target),
+            oracle: oracle.identity(),
+            has_reference,
+            strength: job.strength,
+            criteria: comparison.criteria().clone(),
+        };
+        job.earlier.map(|earlier| refuse_other_target(earlier, &manifest)).transpose()?;
+        let listing = std::mem::take(&mut job.listing);
+        let journal = self.output.as_deref().map(|path| Journal::begin(path, &manifest, &listing)).transpose()?;
+        drop(listing);
+        let printer = self.report.open()?;
+        if target.takes_json() {
+            terminal::say("the command has no {name} in it, so each test's values go to its standard input as JSON");
+        }
+
+        stop_on_signals(&limits.stop)?;
+        process::adopt_strays();
+        let progress = Progress::new(job.tests.len());
+        let hear = |outcome: &Outcome| progress.hear(outcome);
+        let mut runner = Runner::new(&target, oracle);
+        (runner.jobs, runner.progress) = (self.threads(), &hear);
+        (runner.journal, runner.earlier) = (journal.as_ref(), job.earlier);
+        runner.expect_files(files);
+        let report = work(&mut runner);
+        drop(runner);
+        drop(progress);
+        let mut report = report.map_err(|error| self.unfinished(&error.to_string()))?;
+
+        if has_reference {
+            report.doubt_equal_failures();
+        }
+        if let Some(baseline) = &job.baseline {
+            report.warnings.extend(platform_warning(&baseline.results, &manifest.platform));
+            report.warnings.extend(against.is_none().then(|| unrecorded(baseline, job.tests)).flatten());
+        }
+        let hint = match has_reference && against.is_none() {
+            true => "with --against and the program that made the baseline, they can be shrunk to causes",
+            false => "a higher --max-trials lets the search for causes go on",
+        };
+        let verdict = printer.print(&report, &job.name, hint)?;
+        if let Some(first) = report.verdicts.iter().find(|own| matches!(own.outcome, Outcome::CouldNotStart(_))) {
+            return Err(self.unfinished(&format!("a test {}", first.outcome)));
+        }
+        let stored = journal.map(|journal| journal.finish(|out| report.write_json(out, false))).transpose();
+        stored.map(|_| verdict).map_err(|error| self.unfinished(&error.to_string()))
+    }
+
+    fn unfinished(&self, why: &str) -> Failure {
+        let kept =
+            |path: &PathBuf| format!("; {} keeps the finished tests, and the same command resumes", path.display());
+        Failure::Unfinished(why.to_owned() + &self.output.as_ref().map(kept).unwrap_or_default())
+    }
+}
+
+/// Results of another program would make every test look flaky, and those of another oracle would hide its failures.
+fn refuse_other_target(earlier: &Results, now: &Manifest) -> Result<(), Failure> {
+    let (then, name) = (earlier.manifest(), earlier.path().display());
+    let changes = then.target.changes(&now.target).join(", ");
+    if !changes.is_empty() {
+        let cure = "give the same --program or command as that run had";
+        return Err(Failure::BadInput(format!("{name} holds results of another {changes}; {cure}")));
+    }
+    if then.has_reference && !now.has_reference {
+        let cure = "name it with --against or --baseline, as no command is ever taken from a folder";
+        return Err(Failure::BadInput(format!("the run in {name} had a reference; {cure}")));
+    }
+    Ok(())
+}
+
+fn unrecorded<T: Test>(baseline: &Baseline, tests: &[T]) -> Option<String> {
+    let count = tests.iter().filter(|&test| baseline.id_of(test).is_none()).count() as u64;
+    let cure = "`fewest accept` records them";
+    (count > 0).then(|| {
+        format!("the baseline lacks {}, so only exit codes were checked there; {cure}", counted(count, "test"))
+    })
+}
+
+/// Tests have process groups of their own, so a signal to ours would leave them running.
+fn stop_on_signals(stop: &Arc<AtomicBool>) -> io::Result<()> {
+    let mut signals = vec![signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM];
+    // Under `nohup` there is no terminal, and a hang-up must stay ignored.
+    #[cfg(unix)]
+    signals.extend(io::stderr().is_terminal().then_some(signal_hook::consts::SIGHUP));
+    signals.into_iter().try_for_each(|signal| signal_hook::flag::register(signal, stop.clone()).map(drop))
+}

@@ -1,0 +1,42 @@
+//! What `run`, `shrink` and `compare` share.
+
+mod command;
+mod criteria;
+mod job;
+mod parameters;
+mod printer;
+mod progress;
+mod suite;
+mod text;
+
+use std::io;
+
+use fewest::run::{FolderError, Results};
+
+pub use self::criteria::CriteriaFlags;
+pub use self::job::JobFlags;
+pub use self::parameters::test_parameters;
+pub use self::printer::ReportFlags;
+pub use self::suite::{Source, SuiteFlags};
+use super::outcome::Failure;
+
+impl From<FolderError> for Failure {
+    fn from(error: FolderError) -> Failure {
+        match error {
+            FolderError::Refused { .. } => Failure::BadInput(error.to_string()),
+            FolderError::Io(error) => error.into(),
+        }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        Failure::Unfinished(error.to_string())
+    }
+}
+
+/// A warning, if `results` come from another kind of machine than `platform`.
+pub fn platform_warning(results: &Results, platform: &str) -> Option<String> {
+    let theirs = &results.manifest().platform;
+    (theirs != platform).then(|| format!("{} was recorded on {theirs}, not on {platform}", results.path().display()))
+}

@@ -1,0 +1,73 @@
+//! Tests a command over a parameter model.
+
+use fewest::model::{Model, Space, Suite, SuiteFormat};
+use fewest::run::{Baseline, ExitCode, Identity, Inquiry, Plan, Results, Test, investigate};
+use itertools::Itertools;
+
+use super::job::{Job, JobFlags};
+use super::suite::{Source, SuiteFlags};
+use crate::cli::input::ModelFlags;
+use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::{terminal, wording};
+
+pub fn test_parameters(
+    model: &ModelFlags,
+    flags: &SuiteFlags,
+    source: Source,
+    job: &JobFlags,
+) -> Result<Verdict, Failure> {
+    let Model { space, recipe, .. } = model.read_with_recipe()?;
+    let setup = job.command.setup(recipe, &space, &model.path)?;
+    let baseline = job.baseline.as_deref().map(Results::open).transpose()?;
+    let identity = identity(&space);
+    let mut chosen = flags.choose(model, &space, &identity, source, baseline.as_ref(), job.threads())?;
+
+    let plan = Plan::new(&space);
+    let tests = plan.tests(&space, &mut chosen.suite).map_err(|error| Failure::BadInput(error.to_string()))?;
+    check_parameters(&space, &setup.used_parameters(), &chosen.suite)?;
+    let listing = job.output.as_ref().map(|_| chosen.suite.write(&space, SuiteFormat::Json)).transpose();
+    let listing = listing.map_err(|error| Failure::BadInput(error.to_string()))?.unwrap_or_default();
+    drop(chosen.suite);
+    let renamed = tests.iter().zip(chosen.former_ids).filter_map(|(test, id)| Some((test.id().to_owned(), id?)));
+    let former_ids = renamed.filter(|(own, former)| own != former).collect();
+
+    let inquiry = Inquiry {
+        strength: flags.strength(&space, chosen.strength),
+        seed: flags.seed,
+        most_trials: job.most_trials(tests.len()),
+    };
+    let ready = Job {
+        name: model.path.display().to_string(),
+        setup,
+        tests: &tests,
+        listing,
+        model: identity,
+        strength: chosen.strength,
+        oracle: &ExitCode,
+        baseline: baseline.map(|results| Baseline { results, former_ids }),
+        earlier: if let Source::Results(results) = source { Some(results) } else { None },
+    };
+    job.conduct(ready, |runner| investigate(runner, &plan, &tests, inquiry))
+}
+
+/// Comments and layout do not count.
+fn identity(space: &Space) -> Identity {
+    let conditions = space.constraints.iter().map(|constraint| &constraint.condition).collect_vec();
+    Identity::default().with("model", format!("{:?}", (&space.parameters, conditions, &space.groups, &space.seeds)))
+}
+
+/// Looks for parameters that never reach the command, and for results that it asks for in vain.
+fn check_parameters(space: &Space, used: &[usize], suite: &Suite) -> Result<(), Failure> {
+    if let Some(&open) = used.iter().find(|&&at| suite.tests.iter().any(|test| test[at].is_none())) {
+        let name = &space.parameters[open].name;
+        return Err(Failure::BadInput(format!(
+            "the command takes `{name}`, but the constraints leave that result open"
+        )));
+    }
+    let unused = space.parameters.iter().enumerate().filter(|(at, own)| !own.is_result && !used.contains(at));
+    let unused = unused.map(|(_, own)| own.name.as_str()).collect_vec();
+    if !used.is_empty() && !unused.is_empty() {
+        terminal::say(&format!("warning: the command has no place for {}", wording::some_of(&unused)));
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! Sends a report where the flags say.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use fewest::run::{Report, Test};
+
+use super::text;
+use crate::cli::destination::Destination;
+use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::terminal;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The report")]
+pub struct ReportFlags {
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    /// Also write it to this file as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+pub struct Printer {
+    json: bool,
+    junit: Option<Destination>,
+}
+
+impl ReportFlags {
+    /// Finds out now whether the report can be written, rather than after a long run.
+    pub fn open(&self) -> Result<Printer, Failure> {
+        let junit = self.junit.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
+        if let Some(Destination::File(path)) = &junit
+            && std::fs::read(path).is_ok_and(|old| !old.is_empty() && !old.trim_ascii_start().starts_with(b"<"))
+        {
+            return Err(Failure::BadInput(format!("--junit would overwrite {}, which is no XML", path.display())));
+        }
+        Ok(Printer { json: self.json, junit })
+    }
+}
+
+impl Printer {
+    /// `name` is the suite's, and `hint` says how suspects could become causes.
+    pub fn print<T: Test>(self, report: &Report<T>, name: &str, hint: &str) -> Result<Verdict, Failure> {
+        if !matches!(self.junit, Some(Destination::Stdout)) {
+            let mut out = BufWriter::new(io::stdout().lock());
+            let written = match self.json {
+                true => report.write_json(&mut out, true),
+                false => out.write_all(text::findings(report, hint).as_bytes()),
+            };
+            terminal::unless_closed(written.and_then(|()| out.flush()))
+                .map_err(|error| Failure::Unfinished(format!("cannot write to standard output: {error}")))?;
+        }
+        if let Some(destination) = self.junit {
+            let mut xml = Vec::new();
+            report.write_junit(&mut xml, name)?;
+            destination.write(&xml)?;
+        }
+        terminal::say(&text::closing_lines(report));
+        Ok(if report.failed() == 0 { Verdict::AllIsWell } else { Verdict::Findings })
+    }
+}

@@ -1,0 +1,180 @@
+//! Where the tests of a run come from: the generator, a file, or a folder of results.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::Path;
+
+use fewest::covering::{Budget, Generated, Options, Watcher, generate};
+use fewest::model::{PartialRow, Space, Suite, SuiteFile, read_suite};
+use fewest::run::{Identity, Results, Test};
+use fewest::verify;
+use itertools::Itertools;
+
+use crate::cli::generate::refusal;
+use crate::cli::input::{self, GoalFlags, ModelFlags};
+use crate::cli::outcome::Failure;
+use crate::cli::watch::Watch;
+use crate::cli::{machine, terminal};
+
+#[derive(clap::Args)]
+pub struct SuiteFlags {
+    #[command(flatten)]
+    goal: GoalFlags,
+    /// Take the first complete suite
+    #[arg(long, group = "budget")]
+    fast: bool,
+    /// Search N times as long as by default for a small suite
+    #[arg(long, group = "budget", value_name = "N")]
+    effort: Option<NonZeroU32>,
+    /// Generate at most N tests
+    #[arg(short = 'n', long = "tests", value_name = "N", conflicts_with = "baseline")]
+    most_tests: Option<NonZeroUsize>,
+    /// Choose among suites and trials that are about equally good
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// The baseline if there is one, and else the generator.
+    Model,
+    File(&'a Path),
+    Results(&'a Results),
+}
+
+/// The tests to run.
+pub struct Chosen {
+    pub suite: Suite,
+    /// The strength at which they cover the model, if they were made to.
+    pub strength: Option<usize>,
+    /// For the first tests, the id under which the baseline holds each, unless it had to change.
+    pub former_ids: Vec<Option<String>>,
+}
+
+impl SuiteFlags {
+    /// The flags of a job that generates nothing but trials.
+    pub fn for_trials(strength: Option<u8>, seed: u64) -> SuiteFlags {
+        SuiteFlags { goal: GoalFlags::covering(strength), fast: false, effort: None, most_tests: None, seed }
+    }
+
+    /// The flag decides, then the strength that a suite has, then the model.
+    pub fn strength(&self, space: &Space, own: Option<usize>) -> usize {
+        self.goal.stated_strength().or(own).unwrap_or_else(|| self.goal.strength(space))
+    }
+
+    pub fn choose(
+        &self,
+        model: &ModelFlags,
+        space: &Space,
+        identity: &Identity,
+        source: Source,
+        baseline: Option<&Results>,
+        threads: usize,
+    ) -> Result<Chosen, Failure> {
+        let plain = |suite, strength| Chosen { suite, strength, former_ids: Vec::new() };
+        let is_same_model = |results: &Results| identity.changes(&results.manifest().job).next().is_none();
+        let options = self.options(space, threads);
+        match (source, baseline) {
+            (Source::File(path), _) => Ok(plain(read_valid(path, space)?, None)),
+            (Source::Results(results), _) if !is_same_model(results) => {
+                let (folder, model) = (results.path().display(), model.path.display());
+                Err(Failure::BadInput(format!("{folder} holds results of another model than {model}")))
+            }
+            (Source::Results(results), _) => {
+                Ok(plain(read_valid(&results.suite_path(), space)?, results.manifest().strength))
+            }
+            (Source::Model, None) => {
+                let generated = generate_watched(model, space, &options)?;
+                let strength = (generated.covered == generated.required).then_some(options.strength);
+                Ok(plain(Suite::new(space, &generated.rows), strength))
+            }
+            (Source::Model, Some(baseline)) => {
+                let (recorded, ids) = (baseline.manifest().strength, baseline.suite()?);
+                let ids = ids.into_iter().map(|test| Some(test.id().to_owned())).collect_vec();
+                let strength = self.goal.stated_strength().max(recorded);
+                if is_same_model(baseline) && strength == recorded {
+                    return Ok(plain(read_valid(&baseline.suite_path(), space)?, recorded));
+                }
+                let file = read(&baseline.suite_path(), space)?;
+                let options =
+                    Options { strength: strength.unwrap_or(1), keep: with_new_defaults(&file, space), ..options };
+                Ok(carry_over(space, &file, ids, &generate_watched(model, space, &options)?, strength))
+            }
+        }
+    }
+
+    fn options(&self, space: &Space, threads: usize) -> Options {
+        Options {
+            strength: self.goal.strength(space),
+            method: self.goal.method(),
+            budget: if self.fast { Budget::Fast } else { Budget::Effort(self.effort.map_or(1, u32::from)) },
+            seed: self.seed,
+            threads,
+            most_rows: self.most_tests.map(usize::from),
+            memory: machine::memory(),
+            ..Options::default()
+        }
+    }
+}
+
+fn generate_watched(model: &ModelFlags, space: &Space, options: &Options) -> Result<Generated, Failure> {
+    let watch = Watch::start();
+    let generated = generate(space, options, &watch);
+    if watch.wants_stop() {
+        return Err(Failure::Unfinished("interrupted; nothing has run".to_owned()));
+    }
+    generated.map_err(|error| refusal(error, model, space, options))
+}
+
+fn read(path: &Path, space: &Space) -> Result<SuiteFile, Failure> {
+    let file = read_suite(path, space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
+    input::warn_about_suite(space, &file);
+    Ok(file)
+}
+
+/// A test that cannot run as it is written is refused, as mending it would test something else.
+fn read_valid(path: &Path, space: &Space) -> Result<Suite, Failure> {
+    let file = read(path, space)?;
+    let refusal = |test: usize, flaw: &verify::Flaw| {
+        let (name, line, flaw) = (&file.name, file.lines[test], input::flaw(space, flaw));
+        Failure::BadInput(format!("test {} ({name}:{line}) {flaw}\n`fewest gen --keep` mends a suite", test + 1))
+    };
+    if let Some(stray) = file.strays.first() {
+        return Err(refusal(stray.test, &verify::Flaw::Malformed));
+    }
+    let invalid = verify::cover(space, &file.suite.rows(), 1, 0).map(|report| report.invalid).unwrap_or_default();
+    match invalid.first() {
+        Some(invalid) => Err(refusal(invalid.row, &invalid.flaw)),
+        None => Ok(file.suite),
+    }
+}
+
+/// A parameter that is new had no say in the recorded tests, which is what its default stands for.
+fn with_new_defaults(file: &SuiteFile, space: &Space) -> Vec<PartialRow> {
+    let mut rows = file.suite.rows();
+    for (at, parameter) in space.parameters.iter().enumerate() {
+        if parameter.is_result || file.absent.contains(&at) {
+            rows.iter_mut().for_each(|row| row[at] = Some(parameter.default).filter(|_| !parameter.is_result));
+        }
+    }
+    rows
+}
+
+/// The baseline's tests as far as the model still allows them, and then those that it needs besides.
+fn carry_over(
+    space: &Space,
+    file: &SuiteFile,
+    mut ids: Vec<Option<String>>,
+    generated: &Generated,
+    strength: Option<usize>,
+) -> Chosen {
+    ids.resize(generated.kept.len(), None);
+    file.strays.iter().for_each(|stray| ids[stray.test] = None);
+    let mut former_ids = vec![None; generated.rows.len()];
+    for (kept, id) in generated.kept.iter().zip(ids) {
+        former_ids[kept.row] = id.filter(|_| kept.changed.iter().all(|at| file.absent.contains(at)));
+    }
+    let kept = former_ids.iter().flatten().count();
+    terminal::say(&format!("kept {kept} of the baseline's tests, and added {}", former_ids.len() - kept));
+    let places = generated.kept.iter().map(|kept| kept.row).collect_vec();
+    Chosen { suite: Suite::after(space, &generated.rows, &file.suite, &places), strength, former_ids }
+}

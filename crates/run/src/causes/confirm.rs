@@ -1,0 +1,80 @@
+//! Tells causes from flakiness, by running them again.
+
+use fewest_model::Row;
+
+use super::{Finder, Lead, Purpose, Step, Trials, holds};
+use crate::Outcome;
+
+/// How often a failing trial runs, once some test has proved flaky.
+pub(super) const RUNS_OF_A_DOUBTFUL_TRIAL: usize = 4;
+
+/// How often a cause runs then. A test that fails four times in five gets through about once in a thousand.
+pub(super) const RUNS_AMID_FLAKINESS: usize = 32;
+
+/// Runs that are shared among all causes to look for a first sign of flakiness.
+const SHARED_RUNS: usize = 40;
+
+/// Failures after which a cause that has never passed, in any row, needs no more of the shared runs.
+const CONVINCING_FAILURES: usize = 16;
+
+/// Each run of a row that hangs costs the whole time limit, so it gets one in this many.
+const COST_OF_A_TIME_OUT: usize = 4;
+
+impl<T: Trials> Finder<'_, T> {
+    /// Runs `row` until it has had `runs` or proves flaky, in growing batches. Says whether it ran at all.
+    pub(super) fn repeat(&mut self, row: &Row, runs: usize) -> Step<bool, T> {
+        let (runs, before) = (affordable(runs, self.evidence.outcome(row)), self.evidence.runs(row));
+        while *self.evidence.outcome(row) != Outcome::Flaky && self.evidence.runs(row) < runs {
+            let done = self.evidence.runs(row);
+            self.run(&vec![row.clone(); done.min(runs - done)], Purpose::Confirm)?;
+        }
+        Ok(self.evidence.runs(row) > before)
+    }
+
+    /// Whether a lead has failed as often as the target's behaviour so far calls for.
+    pub(super) fn is_believed(&self, lead: &Lead) -> bool {
+        let runs = if self.evidence.has_flaky() { RUNS_AMID_FLAKINESS } else { 2 };
+        *self.evidence.outcome(&lead.row) == lead.outcome
+            && self.evidence.runs(&lead.row) >= affordable(runs, &lead.outcome)
+    }
+
+    /// Once some test has proved flaky, every lead must prove that it is not.
+    pub(super) fn confirm_doubtful(&mut self) -> Step<bool, T> {
+        if !self.evidence.has_flaky() {
+            return Ok(false);
+        }
+        let has_run = self.repeat_leads(|_, _| RUNS_AMID_FLAKINESS)?;
+        if self.default_fails {
+            let defaults = super::Moves::new(self.space).map(|moves| moves.base);
+            self.default_fails = defaults.is_some_and(|defaults| self.evidence.outcome(&defaults).is_failure());
+        }
+        Ok(has_run)
+    }
+
+    /// Spends the shared runs, most of them on leads that some passing row holds, as a flaky one would be.
+    pub(super) fn confirm_all(&mut self) -> Step<bool, T> {
+        self.repeat_leads(|finder, lead| {
+            let share = (SHARED_RUNS / finder.leads.len()).min(SHARED_RUNS / 2) + 1;
+            if finder.evidence.passing().any(|row| holds(row, &lead.settings)) {
+                return share;
+            }
+            let is_own = |row: &&Row| holds(row, &lead.settings) && finder.leads_in(row).count() == 1;
+            let failures = finder.evidence.failing(&lead.outcome).filter(is_own).count();
+            share.min((CONVINCING_FAILURES + 1).saturating_sub(failures))
+        })
+    }
+
+    /// Repeats each lead, and drops those that prove flaky.
+    fn repeat_leads(&mut self, runs: impl Fn(&Self, &Lead) -> usize) -> Step<bool, T> {
+        let mut has_run = false;
+        for lead in self.leads.clone() {
+            has_run |= self.repeat(&lead.row, runs(self, &lead))?;
+        }
+        self.leads.retain(|lead| *self.evidence.outcome(&lead.row) == lead.outcome);
+        Ok(has_run)
+    }
+}
+
+fn affordable(runs: usize, outcome: &Outcome) -> usize {
+    if *outcome == Outcome::TimeOut { (runs / COST_OF_A_TIME_OUT).max(2) } else { runs }
+}

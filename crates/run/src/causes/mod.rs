@@ -1,0 +1,256 @@
+//! Finds the causes of a suite's failures. It proposes rows to [`Trials`] and is told their outcomes.
+//!
+//! The same suite and outcomes lead to the same proposals, so a killed search can be replayed from its log.
+
+mod confirm;
+mod evidence;
+mod explain;
+mod moves;
+mod scope;
+mod search;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use fewest_logic::Level;
+use fewest_model::{Row, Space};
+use itertools::Itertools;
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus as Random;
+
+use self::evidence::Evidence;
+pub(crate) use self::moves::Moves;
+use self::scope::Scope;
+use crate::Outcome;
+
+/// A parameter at a level.
+pub type Setting = (usize, Level);
+
+/// Why rows are proposed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// To find the part of a failing row that matters, or a second cause in it.
+    Shrink,
+    /// To see whether an outcome repeats, or whether a cause holds in other rows.
+    Confirm,
+    /// To cover what failures hid, or to try the neighbours of a cause.
+    Search,
+}
+
+/// Whatever can run rows: commands, plugins, functions, or a table of answers.
+pub trait Trials {
+    /// Why no more can be run.
+    type Error;
+
+    /// Runs each of `rows` afresh, in any order or all at once, and gives their outcomes in order.
+    fn run(&mut self, rows: &[Row], purpose: Purpose) -> Result<Vec<Outcome>, Self::Error>;
+}
+
+/// How far to look.
+#[derive(Clone, Copy, Debug)]
+pub struct Inquiry {
+    /// The size of the combinations to cover again where failures hid them.
+    pub strength: usize,
+    /// Chooses among rows that are equally good.
+    pub seed: u64,
+    /// The most trials to propose.
+    pub most_trials: usize,
+}
+
+impl Default for Inquiry {
+    fn default() -> Inquiry {
+        Inquiry { strength: 2, seed: 0, most_trials: 5000 }
+    }
+}
+
+/// The fewest values that bring about a failure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    /// The values that are not defaults.
+    pub values: Vec<Setting>,
+    /// Defaults that were shown to be necessary too.
+    pub needs: Vec<Setting>,
+    /// Other combinations with which the failure was seen to go away.
+    pub unless: Vec<Vec<Setting>>,
+    /// The row that shows it.
+    pub row: Row,
+    /// The failure.
+    pub outcome: Outcome,
+    /// The tests of the suite that hold it and fail so, by index.
+    pub tests: Vec<usize>,
+    /// How many rows that hold it fail so, trials included.
+    pub failing_rows: usize,
+    /// How many rows that hold it pass all the same.
+    pub passing_rows: usize,
+    /// Whether it failed beside every other value that it can stand with, and never passed.
+    pub holds_everywhere: bool,
+}
+
+/// What the search came to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Findings {
+    /// The causes, smallest first.
+    pub causes: Vec<Cause>,
+    /// The outcome of each test of the suite, now that some have been repeated.
+    pub outcomes: Vec<Outcome>,
+    /// Whether the row of all defaults fails.
+    pub default_fails: bool,
+    /// The passing row that failures were shrunk toward, if the defaults fail and some row passes.
+    pub base: Option<Row>,
+    /// Whether the search went on until nothing new turned up, rather than to its limit.
+    pub is_complete: bool,
+}
+
+/// A cause while it is being looked into.
+#[derive(Clone, Debug)]
+struct Lead {
+    /// Where its row departs from the base.
+    settings: Vec<Setting>,
+    row: Row,
+    outcome: Outcome,
+    scope: Option<Scope>,
+}
+
+enum Halt<E> {
+    Spent,
+    Error(E),
+}
+
+type Step<V, T> = Result<V, Halt<<T as Trials>::Error>>;
+
+struct Finder<'a, T> {
+    space: &'a Space,
+    suite: &'a [&'a Row],
+    inquiry: Inquiry,
+    trials: &'a mut T,
+    moves: Moves<'a>,
+    evidence: Evidence,
+    leads: Vec<Lead>,
+    /// Failing tests that hold no cause beyond the known ones.
+    peeled: HashSet<Row>,
+    proposed: usize,
+    default_fails: bool,
+    random: Random,
+}
+
+/// Explains the failures among the `outcomes` of `suite`, whose rows are valid. Proposes nothing if there are none.
+pub fn find_causes<T: Trials>(
+    space: &Space,
+    suite: &[&Row],
+    outcomes: &[Outcome],
+    inquiry: Inquiry,
+    trials: &mut T,
+) -> Result<Findings, T::Error> {
+    let moves = outcomes.iter().any(Outcome::is_failure).then(|| Moves::new(space)).flatten();
+    let Some(moves) = moves else {
+        let outcomes = outcomes.to_vec();
+        return Ok(Findings { causes: Vec::new(), outcomes, default_fails: false, base: None, is_complete: true });
+    };
+    let mut evidence = Evidence::default();
+    suite.iter().zip(outcomes).for_each(|(row, outcome)| evidence.add(row, outcome));
+    let mut finder = Finder {
+        space,
+        suite,
+        inquiry,
+        trials,
+        moves,
+        evidence,
+        leads: Vec::new(),
+        peeled: HashSet::new(),
+        proposed: 0,
+        default_fails: false,
+        random: Random::seed_from_u64(inquiry.seed),
+    };
+    match finder.investigate() {
+        Err(Halt::Error(error)) => Err(error),
+        ended => Ok(finder.findings(ended.is_ok())),
+    }
+}
+
+impl<T: Trials> Finder<'_, T> {
+    /// Each stage says whether it learned something, and then the earlier ones look again.
+    fn investigate(&mut self) -> Step<(), T> {
+        self.choose_base()?;
+        while self.confirm_doubtful()?
+            || self.explain_a_failure()?
+            || self.peel()?
+            || self.try_swaps()?
+            || self.cover_again()?
+            || self.find_a_scope()?
+            || self.confirm_all()?
+        {}
+        Ok(())
+    }
+
+    /// Runs `rows`, whether or not they have run before.
+    fn run(&mut self, rows: &[Row], purpose: Purpose) -> Step<(), T> {
+        let allowed = &rows[..rows.len().min(self.inquiry.most_trials - self.proposed)];
+        if !allowed.is_empty() {
+            self.proposed += allowed.len();
+            let outcomes = self.trials.run(allowed, purpose).map_err(Halt::Error)?;
+            allowed.iter().zip(&outcomes).for_each(|(row, outcome)| self.evidence.add(row, outcome));
+        }
+        if allowed.len() < rows.len() { Err(Halt::Spent) } else { Ok(()) }
+    }
+
+    /// Runs those of `rows` that never ran, and says whether there were any.
+    fn run_new(&mut self, rows: impl IntoIterator<Item = Row>, purpose: Purpose) -> Step<bool, T> {
+        let new = rows.into_iter().filter(|row| self.evidence.get(row).is_none()).unique().collect_vec();
+        self.run(&new, purpose)?;
+        Ok(!new.is_empty())
+    }
+
+    /// The outcome of a row. Once any test has proved flaky, a failure is believed only if it repeats.
+    fn outcome_of(&mut self, row: &Row, purpose: Purpose) -> Step<Outcome, T> {
+        self.run_new([row.clone()], purpose)?;
+        if self.evidence.has_flaky() && self.evidence.outcome(row).is_failure() {
+            self.repeat(row, confirm::RUNS_OF_A_DOUBTFUL_TRIAL)?;
+        }
+        Ok(self.evidence.outcome(row).clone())
+    }
+
+    fn findings(&self, is_complete: bool) -> Findings {
+        let leads = self.leads.iter().filter(|lead| self.is_believed(lead));
+        let causes = leads.map(|lead| self.cause(lead));
+        let order = |cause: &Cause| (cause.values.len(), Reverse(cause.tests.len()), cause.values.clone());
+        let base = &self.moves.base;
+        Findings {
+            causes: causes
+                .sorted_by_key(order)
+                .unique_by(|cause| (cause.values.clone(), cause.needs.clone(), cause.outcome.to_string()))
+                .collect(),
+            outcomes: self.suite.iter().map(|row| self.evidence.outcome(row).clone()).collect(),
+            default_fails: self.default_fails,
+            base: (self.default_fails && *self.evidence.outcome(base) == Outcome::Pass).then(|| base.clone()),
+            is_complete,
+        }
+    }
+
+    fn cause(&self, lead: &Lead) -> Cause {
+        let scope = lead.scope.clone().unwrap_or_default();
+        let is_default = |&(parameter, level): &Setting| self.space.parameters[parameter].default == level;
+        let settings = lead.settings.iter().chain(&scope.needs).copied().sorted().collect_vec();
+        let (needs, values) = settings.iter().copied().partition(is_default);
+        let is_own = |row: &Row| holds(row, &settings) && *self.evidence.outcome(row) == lead.outcome;
+        let passing_rows = self.evidence.passing().filter(|row| holds(row, &settings)).count();
+        Cause {
+            values,
+            needs,
+            holds_everywhere: lead.scope.is_some() && scope.is_complete && passing_rows == 0,
+            unless: scope.unless,
+            row: lead.row.clone(),
+            outcome: lead.outcome.clone(),
+            tests: self.suite.iter().positions(|row| is_own(row)).collect(),
+            failing_rows: self.evidence.failing(&lead.outcome).filter(|row| holds(row, &settings)).count(),
+            passing_rows,
+        }
+    }
+
+    fn holds_a_lead(&self, row: &[Level]) -> bool {
+        self.leads.iter().any(|lead| holds(row, &lead.settings))
+    }
+}
+
+fn holds(row: &[Level], settings: &[Setting]) -> bool {
+    settings.iter().all(|&(parameter, level)| row[parameter] == level)
+}

@@ -1,0 +1,79 @@
+//! Replaces a baseline, whole or not at all.
+//!
+//! New outputs are added beside the old, and the other files are gathered in a folder of their own. Renaming that
+//! folder is the one step that changes what readers see. All that follows it is tidying, which a later `accept` finishes.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::folder::{INCOMING, OUTPUTS, TEMPORARY};
+use super::{Folder, FolderError, LOG, MANIFEST, REPORT, Results, SUITE};
+use crate::output::about;
+
+/// Makes `baseline`, which must be new, empty or a folder of results, hold `results`. Other files in it stay.
+///
+/// Returns the number of tests.
+pub fn accept(results: &Results, baseline: &Path) -> Result<usize, FolderError> {
+    let tests = results.suite()?.len();
+    if !results.folder.current(REPORT).exists() {
+        return Err(results.folder.refusal("holds an unfinished run; repeat its command to finish it"));
+    }
+    let folder = Folder(baseline.to_owned());
+    if baseline.canonicalize().is_ok_and(|own| results.path().canonicalize().is_ok_and(|other| own == other)) {
+        return Err(folder.refusal("is both the results and the baseline"));
+    }
+    let _lock = folder.claim()?;
+    settle(&folder)?;
+    folder.tidy()?;
+    // What replaces something must be on the disk first.
+    let is_durable = folder.has_manifest();
+    let mut needed = HashSet::new();
+    for (id, runs) in &results.places {
+        for number in 0..runs.len() {
+            for output in results.run(id, number)?.outputs().filter(|output| needed.insert(output.hash())) {
+                folder.store(output, is_durable)?;
+            }
+        }
+    }
+    commit(results, &folder).map_err(about(baseline))?;
+    settle(&folder)?;
+    let needed: HashSet<PathBuf> = needed.into_iter().map(|hash| folder.output_path(hash)).collect();
+    let stored = WalkDir::new(baseline.join(OUTPUTS)).follow_root_links(false).min_depth(2).max_depth(2);
+    for entry in stored.into_iter().flatten().filter(|entry| is_output(entry.path()) && !needed.contains(entry.path()))
+    {
+        fs::remove_file(entry.path()).map_err(about(entry.path()))?;
+    }
+    Ok(tests)
+}
+
+fn is_output(path: &Path) -> bool {
+    let name: String = path.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
+    blake3::Hash::from_hex(name).is_ok()
+}
+
+fn commit(results: &Results, folder: &Folder) -> io::Result<()> {
+    let mut gathered = tempfile::Builder::new().prefix(TEMPORARY).tempdir_in(&folder.0)?;
+    for (name, length) in [(SUITE, u64::MAX), (LOG, results.length), (REPORT, u64::MAX), (MANIFEST, u64::MAX)] {
+        let mut copy = File::create_new(gathered.path().join(name))?;
+        io::copy(&mut File::open(results.folder.current(name))?.take(length), &mut copy)?;
+        copy.sync_data()?;
+    }
+    fs::rename(gathered.path(), folder.0.join(INCOMING))?;
+    gathered.disable_cleanup(true);
+    Ok(())
+}
+
+/// Moves committed files into place.
+fn settle(folder: &Folder) -> io::Result<()> {
+    let incoming = folder.0.join(INCOMING);
+    if !incoming.symlink_metadata().is_ok_and(|own| own.is_dir()) {
+        return Ok(());
+    }
+    let waiting = [SUITE, LOG, REPORT, MANIFEST].into_iter().filter(|name| incoming.join(name).exists());
+    let moved = waiting.into_iter().try_for_each(|name| fs::rename(incoming.join(name), folder.0.join(name)));
+    moved.and_then(|()| fs::remove_dir(&incoming)).map_err(about(&folder.0))
+}

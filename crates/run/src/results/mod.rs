@@ -1,0 +1,199 @@
+//! Folders of results. docs/run.md describes the format.
+//!
+//! A record is one line, appended after the outputs that it names are in place, and every other file appears by a
+//! rename. So whenever a run is killed, the folder is whole up to its last complete line. Records stand alone and
+//! outputs are named by their hash, so folders can be joined by joining their logs.
+
+mod accept;
+mod folder;
+mod journal;
+mod record;
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use fewest_model::Criteria;
+use serde::{Deserialize, Serialize};
+
+pub use self::accept::accept;
+use self::folder::{Folder, LOG, MANIFEST, REPORT, SUITE};
+pub use self::journal::Journal;
+use self::record::Record;
+use crate::output::about;
+use crate::{Execution, Identity, Judgement};
+
+/// The version of the format.
+const VERSION: u64 = 1;
+
+/// What a folder's results are results of.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The operating system and the processor, such as `linux-x86_64`.
+    pub platform: String,
+    /// The model, the suite and the limits.
+    pub job: Identity,
+    /// The target.
+    pub target: Identity,
+    /// The oracle.
+    pub oracle: Identity,
+    /// Whether tests were compared with a reference.
+    pub has_reference: bool,
+    /// The strength at which the suite covers its model, if it was made to.
+    pub strength: Option<usize>,
+    /// What counts as a difference.
+    pub criteria: Criteria,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u64,
+    #[serde(flatten)]
+    content: T,
+}
+
+/// Why a folder cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum FolderError {
+    /// It is not what the job needs, and was left as it is.
+    #[error("{} {reason}", folder.display())]
+    Refused {
+        /// The folder.
+        folder: PathBuf,
+        /// The rest of a sentence about it.
+        reason: String,
+    },
+    /// The system failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// One execution, and what it came to.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// The target's execution.
+    pub execution: Execution,
+    /// The oracle's word on it.
+    pub judgement: Judgement,
+}
+
+/// A folder that is open for reading. Records are read when they are asked for.
+pub struct Results {
+    folder: Folder,
+    manifest: Manifest,
+    log: Mutex<File>,
+    /// Where the records of each test stand in the log.
+    places: HashMap<Box<str>, Vec<Range<u64>>>,
+    /// The length and the hash of the log's complete lines.
+    length: u64,
+    fingerprint: blake3::Hash,
+}
+
+impl Results {
+    /// Opens the results of a run, which may be unfinished.
+    pub fn open(path: &Path) -> Result<Results, FolderError> {
+        let folder = Folder(path.to_owned());
+        let manifest = read_manifest(&folder)?;
+        let log = File::open(folder.current(LOG)).map_err(|error| folder.refusal(format!("has no {LOG}: {error}")))?;
+        let (mut places, mut hasher) = (HashMap::<_, Vec<_>>::new(), blake3::Hasher::new());
+        let (mut lines, mut line, mut number) = (BufReader::new(&log), Vec::new(), 1);
+        while lines.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+            let damaged = |error| folder.refusal(format!("is damaged: line {number} of {LOG} is no record: {error}"));
+            let record: Record = serde_json::from_slice(&line).map_err(damaged)?;
+            let runs = places.entry(record.id.into_boxed_str()).or_insert_with(|| Vec::with_capacity(1));
+            runs.push(hasher.count()..hasher.update(&line).count());
+            line.clear();
+            number += 1;
+        }
+        let (length, fingerprint) = (hasher.count(), hasher.finalize());
+        Ok(Results { folder, manifest, log: Mutex::new(log), places, length, fingerprint })
+    }
+
+    /// The folder.
+    pub fn path(&self) -> &Path {
+        &self.folder.0
+    }
+
+    /// What they are results of.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// The file that holds the suite, in the JSON of `fewest gen`.
+    pub fn suite_path(&self) -> PathBuf {
+        self.folder.current(SUITE)
+    }
+
+    /// The tests of the suite, without their model. Fails unless every one has a result.
+    pub fn suite(&self) -> Result<Vec<ListedTest>, FolderError> {
+        #[derive(Deserialize)]
+        struct Listing {
+            tests: Vec<ListedTest>,
+        }
+        let damaged = |error: &dyn std::error::Error| self.folder.refusal(format!("is damaged: {SUITE}: {error}"));
+        let file = File::open(self.suite_path()).map_err(|error| damaged(&error))?;
+        let Listing { tests } = serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(&error))?;
+        match tests.iter().filter(|test| self.runs(&test.id) == 0).count() {
+            0 => Ok(tests),
+            open => Err(self.folder.refusal(format!(
+                "holds an unfinished run, with no result for {open} of {} tests; repeat its command to finish it",
+                tests.len()
+            ))),
+        }
+    }
+
+    /// A hash of all the records.
+    pub fn fingerprint(&self) -> blake3::Hash {
+        self.fingerprint
+    }
+
+    /// How often the test with this id has run.
+    pub fn runs(&self, id: &str) -> usize {
+        self.places.get(id).map_or(0, Vec::len)
+    }
+
+    /// A run of a test; `number` counts from 0, and must be below [`Results::runs`].
+    pub fn run(&self, id: &str, number: usize) -> io::Result<Run> {
+        let place = &self.places[id][number];
+        let mut line = vec![0; (place.end - place.start) as usize];
+        let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        log.seek(SeekFrom::Start(place.start)).and_then(|_| log.read_exact(&mut line)).map_err(about(self.path()))?;
+        drop(log);
+        Ok(serde_json::from_slice::<Record>(&line)?.into_run(&self.folder))
+    }
+}
+
+fn read_manifest(folder: &Folder) -> Result<Manifest, FolderError> {
+    let text = fs::read(folder.current(MANIFEST)).map_err(|error| match (error.kind(), folder.0.exists()) {
+        (io::ErrorKind::NotFound, false) => folder.refusal("does not exist; `fewest run -o` records results"),
+        (io::ErrorKind::NotFound | io::ErrorKind::NotADirectory, _) => folder.refusal("is no folder of results"),
+        _ => folder.refusal(format!("cannot be read: {error}")),
+    })?;
+    let damaged = |error| folder.refusal(format!("is damaged: {MANIFEST}: {error}"));
+    match serde_json::from_slice::<Versioned<serde_json::Value>>(&text).map_err(damaged)? {
+        Versioned { version: VERSION, content } => serde_json::from_value(content).map_err(damaged),
+        Versioned { version, .. } => {
+            Err(folder.refusal(format!("holds results of version {version}, and this program reads version {VERSION}")))
+        }
+    }
+}
+
+/// A test as a folder lists it.
+#[derive(Debug, Deserialize)]
+pub struct ListedTest {
+    id: String,
+    values: Option<Box<serde_json::value::RawValue>>,
+}
+
+impl crate::Test for ListedTest {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn values(&self) -> crate::Values {
+        self.values.as_ref().and_then(|values| serde_json::from_str(values.get()).ok()).unwrap_or_default()
+    }
+}
