@@ -116,7 +116,7 @@ fn default_steps(parts: &[Part], strength: usize) -> u64 {
     let required: u64 = parts.iter().map(|part| part.required).sum();
     let usual: u64 = match strength {
         // Without constraints, algebra can turn more time into fewer rows.
-        0..=2 if parts.iter().all(|part| part.task.job.rules.conditions.is_empty()) => 350_000_000,
+        0..=2 if parts.iter().all(|part| part.task.job.rules.conditions.is_empty()) => 450_000_000,
         0..=2 => 75_000_000,
         3 => 1_200_000_000,
         _ => 3_000_000_000,

@@ -26,7 +26,7 @@ fn uniform(columns: usize, size: usize) -> Space {
 #[test]
 fn known_optima_are_reached_and_proved() {
     for (strength, columns, size, optimum) in
-        [(2, 126, 2, 10), (2, 9, 8, 64), (2, 4, 12, 144), (3, 6, 4, 64), (3, 8, 7, 343), (4, 5, 6, 1296)]
+        [(2, 126, 2, 10), (2, 9, 8, 64), (2, 7, 12, 144), (3, 6, 4, 64), (3, 8, 7, 343), (4, 5, 6, 1296)]
     {
         let suite = verified(&uniform(columns, size), &fast(strength));
         assert_eq!(
@@ -39,11 +39,18 @@ fn known_optima_are_reached_and_proved() {
 
 #[test]
 fn algebra_beats_the_search_on_uniform_models() {
-    // By product, fusion, doubling and a hash family.
-    for (strength, columns, size, most) in [(2, 56, 7, 91), (2, 14, 12, 168), (3, 16, 7, 637), (4, 10, 5, 1245)] {
+    // By stacking, fusion, doubling and a hash family.
+    for (strength, columns, size, most) in
+        [(2, 63, 7, 91), (2, 48, 12, 276), (2, 14, 12, 168), (3, 16, 7, 637), (4, 10, 5, 1245)]
+    {
         let rows = verified(&uniform(columns, size), &fast(strength)).rows.len();
         assert!(rows <= most, "{size}^{columns} at strength {strength}: {rows} rows");
     }
+}
+
+#[test]
+fn a_twisted_symmetry_gives_the_best_known_array_of_order_six() {
+    assert_eq!(verified(&uniform(8, 6), &Options { budget: Budget::Effort(10), ..Options::default() }).rows.len(), 42);
 }
 
 /// A tree of features, each of which needs its parent; some siblings exclude each other.

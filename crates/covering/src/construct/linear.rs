@@ -6,7 +6,7 @@
 
 use fewest_logic::Level;
 use fewest_model::Row;
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -30,24 +30,6 @@ pub fn orthogonal(field: &Field, strength: usize, columns: usize) -> Vec<Row> {
     let coefficient = |place: usize| (0..strength).map(|at| Level::from(at + place == strength)).collect();
     let layer = (0..field.order as Level).map(powers).chain([1, 2].map(coefficient)).take(columns).collect();
     rows_of(field, strength, &[layer])
-}
-
-/// Pairs for any number of columns, from as few copies of the orthogonal array as it takes (Colbourn, Martirosyan,
-/// Mullen, Shasha, Sherwood and Yucas, 2006).
-///
-/// A column takes one point in each copy, and the point at infinity in at most one. That lets the copies share their
-/// constant rows, in which such a column is 0.
-pub fn stacked(field: &Field, columns: usize) -> Vec<Row> {
-    let (order, infinity) = (field.order, field.order);
-    let width = |copies: u32| order.pow(copies) + copies as usize * order.pow(copies - 1);
-    let copies = (1..).find(|&copies| width(copies) >= columns).unwrap_or(1) as usize;
-    let choices = std::iter::repeat_n(0..=infinity, copies).multi_cartesian_product();
-    let points = choices.filter(|points| points.iter().filter(|&&point| point == infinity).count() <= 1);
-    let points = points.take(columns).collect_vec();
-    let sloped = orthogonal(field, 2, order + 1).into_iter().filter(|row| row[infinity] != 0).collect_vec();
-    let constant = |level| points.iter().map(|own| if own.contains(&infinity) { 0 } else { level }).collect();
-    let copied = iproduct!(0..copies, &sloped).map(|(copy, row)| points.iter().map(|own| row[own[copy]]).collect());
-    (0..order as Level).map(constant).chain(copied).collect()
 }
 
 /// The rows of a family with so many layers.

@@ -5,7 +5,9 @@
 mod compose;
 mod field;
 mod linear;
+mod orthogonal;
 mod recipes;
+mod scheme;
 mod starters;
 
 use fewest_logic::Level;

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::field::{Field, orders_from};
-use super::starters::{Scheme, StarterSearch};
-use super::{compose, linear};
+use super::scheme::Scheme;
+use super::starters::StarterSearch;
+use super::{compose, linear, orthogonal};
 use crate::allowance::Allowance;
 use crate::job::Job;
 use crate::random::Random;
@@ -39,6 +40,8 @@ fn optimal(strength: usize, columns: usize, size: usize) -> Option<Vec<Row>> {
         Some(compose::zero_sum(strength, &vec![size; columns]))
     } else if (strength, size) == (2, 2) {
         Some(compose::binary_pairs(columns))
+    } else if strength == 2 && orthogonal::most_columns(size) >= Some(columns) {
+        orthogonal::widest(size).map(|array| orthogonal::stacked(&array, columns))
     } else if strength <= size && columns <= linear::most_orthogonal_columns(strength, size) {
         Field::new(size).map(|field| linear::orthogonal(&field, strength, columns))
     } else {
@@ -66,7 +69,6 @@ impl Catalogue {
         let mut kitchen =
             Kitchen { catalogue: self, allowance, random, strength, columns, size, limit, arrays: Vec::new() };
         match Field::new(size) {
-            Some(field) if strength == 2 => kitchen.serve(linear::stacked(&field, columns)),
             Some(field) => kitchen.hash_family(&field),
             None => kitchen.pair_levels(),
         }
@@ -130,7 +132,7 @@ impl Kitchen<'_, '_> {
     }
 
     fn hash_family(&mut self, field: &Field) {
-        if self.size < 3 {
+        if self.strength < 3 || self.size < 3 {
             return;
         }
         let likely = linear::likely_layers(self.strength, self.columns, self.size);
@@ -176,13 +178,20 @@ impl Kitchen<'_, '_> {
     }
 
     fn multiply(&mut self) {
-        let widths = if Field::new(self.size).is_some() { vec![self.size] } else { vec![3, 4, self.columns.isqrt()] };
+        if let Some(array) = orthogonal::widest(self.size) {
+            self.serve(orthogonal::stacked(&array, self.columns));
+        }
+        let widths = match orthogonal::most_columns(self.size) {
+            Some(most) if most > self.size => vec![self.size],
+            Some(most) => vec![most],
+            None => vec![self.columns.isqrt().max(self.size + 2).min(self.columns / 3), 4],
+        };
         for width in widths.into_iter().unique() {
             if width > 2
                 && width < self.columns
                 && 2 * self.least(2) - self.size < self.limit
-                && let Some(first) = self.ingredient(2, self.columns.div_ceil(width), self.size, 0.2)
-                && let Some(second) = self.ingredient(2, width, self.size, 0.2)
+                && let Some(first) = self.ingredient(2, self.columns.div_ceil(width), self.size, 0.3)
+                && let Some(second) = self.ingredient(2, width, self.size, 0.5)
             {
                 let product =
                     |first: &[Row], second: &[Row]| compose::product(first, second.to_vec(), self.columns, self.size);
@@ -249,7 +258,8 @@ impl Kitchen<'_, '_> {
                 self.allowance.spent += search.work - before;
             }
             searches.retain(|(rows, ..)| *rows < smallest);
-            searches.sort_by_key(|(rows, search, _)| (search.fewest_missing, *rows));
+            // Twisted schemes are few, and start badly even where they succeed.
+            searches.sort_by_key(|(rows, search, _)| (search.scheme.twisting == 0, search.fewest_missing, *rows));
             searches.truncate(searches.len().div_ceil(2).max(3));
         }
     }

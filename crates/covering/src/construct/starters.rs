@@ -9,73 +9,12 @@ use fewest_model::Row;
 use itertools::{Itertools, iproduct};
 use rand::RngExt;
 
+use super::scheme::Scheme;
 use crate::random::{Random, below};
 
 /// The weights rise once so many tries, as a share of the cells, have gained nothing.
 const IDLE_PERCENT: usize = 30;
 const RAISES_PER_HALVING: u32 = 50;
-
-/// A symmetry, and how many starters to use with it.
-#[derive(Clone, Copy, Debug)]
-pub struct Scheme {
-    pub strength: usize,
-    pub size: usize,
-    pub columns: usize,
-    /// How many columns rotate; one more may stay.
-    pub ring: usize,
-    /// How many levels rotate.
-    pub turning: usize,
-    pub starters: usize,
-    /// Whether the constant rows of the rotating levels are added.
-    pub has_constants: bool,
-}
-
-impl Scheme {
-    /// All schemes with about so many columns that could work, by counting, and give fewer than `limit` rows.
-    pub fn all(strength: usize, columns: usize, size: usize, limit: usize) -> impl Iterator<Item = Scheme> {
-        let turnings = (1..=size).filter(move |&turning| turning == 1 || 2 * turning > size);
-        iproduct!(columns..columns + 4, 0..2, turnings, 1..5, [false, true])
-            .map(move |(columns, staying, turning, starters, has_constants)| Scheme {
-                strength,
-                size,
-                columns,
-                ring: columns - staying,
-                turning,
-                starters,
-                has_constants,
-            })
-            .filter(move |scheme| {
-                let needed = size.pow(strength as u32) - scheme.resting().pow(strength as u32);
-                (needed..limit).contains(&scheme.rows())
-                    && (scheme.ring == scheme.columns || scheme.starters > scheme.size - scheme.turning)
-            })
-    }
-
-    /// How many levels, the highest, have their combinations with each other left to another array.
-    pub fn resting(&self) -> usize {
-        if self.turning == 1 { 0 } else { self.size - self.turning }
-    }
-
-    /// How many rows the starters and constants give.
-    pub fn rows(&self) -> usize {
-        (self.starters * self.ring + usize::from(self.has_constants)) * self.turning
-    }
-
-    /// About how many steps it takes to prepare a search.
-    pub fn setup_work(&self) -> u64 {
-        let sets = (self.columns as u64).saturating_pow(self.strength as u32 - 1);
-        sets.saturating_mul(500 + 15 * self.size.pow(self.strength as u32) as u64 + 100 * self.columns as u64)
-            / (self.strength as u64).pow(2)
-    }
-
-    fn column_after(&self, column: usize, turns: usize) -> usize {
-        if column < self.ring { (column + turns) % self.ring } else { column }
-    }
-
-    fn level_after(&self, level: usize, turns: usize) -> usize {
-        if level < self.turning { (level + turns) % self.turning } else { level }
-    }
-}
 
 /// A weighted local search for the starters of one scheme.
 pub struct StarterSearch {
@@ -120,17 +59,10 @@ impl StarterSearch {
             fewest_missing: 0,
             work: 0,
         };
-        for set in (0..scheme.columns).combinations(scheme.strength).take_while(|set| set[0] == 0) {
-            let turned = |turns| set.iter().map(|&column| scheme.column_after(column, turns)).collect_vec();
-            let sorted = |turns| turned(turns).into_iter().sorted().collect_vec();
-            let to_front = || set.iter().filter(|&&column| column < scheme.ring).map(|&column| scheme.ring - column);
-            if to_front().all(|turns| sorted(turns) >= set) {
-                let period = to_front().filter(|&turns| sorted(turns) == set).min().unwrap_or(scheme.ring);
-                let shuffle = turned(period).iter().filter_map(|column| set.binary_search(column).ok()).collect_vec();
-                let first = search.number_orbits(&shuffle);
-                (0..period).for_each(|turns| search.link(first, &turned(turns)));
-            }
-            search.work += 500;
+        if scheme.twisting == 0 {
+            search.link_turned_sets()
+        } else {
+            search.link_twisted_pairs()
         }
         search.missing = search.counts.iter().filter(|&&count| count == 0).count() as u32;
         search.fewest_missing = search.missing;
@@ -138,6 +70,47 @@ impl StarterSearch {
         (search.weights, search.worths, search.stamps) = (vec![1; orbits], vec![0; orbits], vec![0; orbits]);
         search.raise_weights();
         search
+    }
+
+    /// Sets that are rotations of each other share one table of orbits.
+    fn link_turned_sets(&mut self) {
+        let scheme = self.scheme;
+        for set in (0..scheme.columns).combinations(scheme.strength).take_while(|set| set[0] == 0) {
+            let turned = |turns| set.iter().map(|&column| scheme.column_after(column, turns)).collect_vec();
+            let sorted = |turns| turned(turns).into_iter().sorted().collect_vec();
+            let to_front = || set.iter().filter(|&&column| column < scheme.ring).map(|&column| scheme.ring - column);
+            if to_front().all(|turns| sorted(turns) >= set) {
+                let period = to_front().filter(|&turns| sorted(turns) == set).min().unwrap_or(scheme.ring);
+                let shuffle = turned(period).iter().filter_map(|column| set.binary_search(column).ok()).collect_vec();
+                let first = self.number_orbits(&shuffle);
+                (0..period).for_each(|turns| self.link(first, &turned(turns)));
+            }
+            self.work += 500;
+        }
+    }
+
+    /// A twist renames levels, so each pair of columns has its own table.
+    fn link_twisted_pairs(&mut self) {
+        let Scheme { columns, size, ring, constants, .. } = self.scheme;
+        let first = |left: usize, right: usize| (left * columns + right) * size * size;
+        self.orbits = vec![u32::MAX; first(columns, 0)];
+        for (left, right) in (0..columns).tuple_combinations() {
+            let given = (0..constants).map(|row| (0, [left, right].map(|column| self.scheme.constant(row, column))));
+            let others = iproduct!(0..size, 0..size).map(|levels| (1, levels.into()));
+            for (is_owed, levels) in given.chain(others).collect_vec() {
+                if self.orbits[first(left, right) + levels[0] * size + levels[1]] != u32::MAX {
+                    continue;
+                }
+                for turns in 0..ring {
+                    let cells = [(left, levels[0]), (right, levels[1])].map(|cell| self.scheme.cell_after(cell, turns));
+                    let (low, high) = (cells[0].min(cells[1]), cells[0].max(cells[1]));
+                    self.orbits[first(low.0, high.0) + low.1 * size + high.1] = is_owed * self.counts.len() as u32;
+                }
+                self.counts.extend((is_owed == 1).then_some(0));
+            }
+            self.link(first(left, right), &[left, right]);
+        }
+        self.work += 10 * self.orbits.len() as u64;
     }
 
     /// Numbers the orbits of one set's fillings. A rotation that maps the set to itself moves place i to `shuffle[i]`.
@@ -154,7 +127,7 @@ impl StarterSearch {
                 *level = rest % scheme.size;
                 rest / scheme.size
             });
-            let is_constant = scheme.has_constants && levels[0] < scheme.turning && levels.iter().all_equal();
+            let is_constant = levels[0] < scheme.constants && levels.iter().all_equal();
             let is_given = is_constant || levels.iter().all(|level| level + scheme.resting() >= scheme.size);
             let orbit = if is_given { 0 } else { self.counts.len() as u32 };
             self.counts.extend((!is_given).then_some(0));
@@ -258,10 +231,15 @@ impl StarterSearch {
     pub fn rows(&self, columns: usize) -> Vec<Row> {
         let scheme = self.scheme;
         let turned = iproduct!(&self.starters, 0..scheme.ring, 0..scheme.turning).map(|(starter, across, up)| {
-            let level = |column| scheme.level_after(starter[scheme.column_after(column, across)].into(), up) as Level;
-            (0..columns).map(level).collect()
+            let mut row = vec![0; scheme.columns];
+            for (column, &level) in starter.iter().enumerate() {
+                let (column, level) = scheme.cell_after((column, level.into()), across);
+                row[column] = scheme.level_after(level, up) as Level;
+            }
+            row[..columns].to_vec()
         });
-        let constants = (0..scheme.turning as Level).filter(|_| scheme.has_constants).map(|level| vec![level; columns]);
+        let constants =
+            (0..scheme.constants).map(|row| (0..columns).map(|column| scheme.constant(row, column) as Level).collect());
         constants.chain(turned).collect()
     }
 }
