@@ -7,7 +7,7 @@ use fewest_model::Row;
 use itertools::Itertools;
 
 use crate::{
-    Cause, Findings, Inquiry, NamedCause, Outcome, Plan, Purpose, Report, RowTest, Runner, Trials, Verdict, find_causes,
+    Cause, Effort, Findings, Inquiry, NamedCause, Outcome, Plan, Report, RowTest, Runner, Trials, Verdict, find_causes,
 };
 
 /// Gives the search for causes its outcomes, and keeps what a report needs beyond them.
@@ -47,7 +47,7 @@ impl Bench<'_, '_, '_> {
 impl Trials for Bench<'_, '_, '_> {
     type Error = io::Error;
 
-    fn run(&mut self, rows: &[Row], _: Purpose) -> io::Result<Vec<Outcome>> {
+    fn run(&mut self, rows: &[Row]) -> io::Result<Vec<Outcome>> {
         let verdicts = self.runner.run_trials(&self.plan.trials(rows))?;
         for (row, verdict) in rows.iter().zip(&verdicts) {
             self.verdicts.entry(row.clone()).and_modify(|own| own.merge(verdict)).or_insert_with(|| verdict.clone());
@@ -64,15 +64,16 @@ pub fn investigate<'t, 'p>(
     inquiry: Inquiry,
 ) -> io::Result<Report<'t, RowTest<'p>>> {
     let mut report = Report::new(tests, runner.run(tests)?);
-    let limit = runner.executions().saturating_add(inquiry.most_trials);
+    let before = runner.executions();
     if !runner.oracle.knows_every_test() {
         report.repeat_failures(runner, inquiry.most_trials)?;
     }
-    let inquiry = Inquiry { most_trials: limit - runner.executions(), ..inquiry };
+    let repeats = runner.executions() - before;
+    let inquiry = Inquiry { most_trials: inquiry.most_trials - repeats, ..inquiry };
     let mut bench = Bench { runner, plan, verdicts: HashMap::new() };
     let outcomes = report.verdicts.iter().map(|verdict| bench.for_search(&verdict.outcome)).collect_vec();
     let rows = tests.iter().map(RowTest::row).collect_vec();
-    let Findings { causes, default_fails, base, is_complete, .. } =
+    let Findings { causes, default_fails, base, is_complete, effort } =
         find_causes(plan.space(), &rows, &outcomes, inquiry, &mut bench)?;
 
     for ((row, verdict), before) in rows.iter().zip(&mut report.verdicts).zip(&outcomes) {
@@ -81,12 +82,11 @@ pub fn investigate<'t, 'p>(
             verdict.merge(again);
         }
     }
-    let flaky = bench.verdicts.iter().filter(|(_, verdict)| verdict.outcome == Outcome::Flaky);
-    report.flaky_trials = flaky.count();
     report.causes = causes.into_iter().map(|cause| bench.named(cause)).collect();
     let is_own = |&(at, level): &(usize, _)| level != plan.space().parameters[at].default;
     report.base = base.map(|base| plan.named(&base.into_iter().enumerate().filter(is_own).collect_vec()));
     (report.default_fails, report.is_complete) = (default_fails, is_complete);
+    report.effort = Effort { confirm: effort.confirm + repeats, ..effort };
     report.rank_suspects();
     report.take_stock(runner);
     Ok(report)

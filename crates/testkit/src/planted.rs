@@ -13,6 +13,8 @@ use crate::{Combination, plain_space};
 pub struct Planted {
     /// 10 to 100 parameters of 2 to 5 values, whose defaults are valid together.
     pub space: Space,
+    /// The combinations that its constraints forbid.
+    pub bans: Vec<Combination>,
     /// 1 to 3 causes of 1 to 4 values that are no defaults. Each is valid among defaults, and none is inside another.
     pub causes: Vec<Combination>,
 }
@@ -22,9 +24,12 @@ impl Planted {
     pub fn new(seed: u64) -> Planted {
         let random = &mut Random::seed_from_u64(seed);
         let sizes: Vec<usize> = (0..random.random_range(10..=100)).map(|_| random.random_range(2..=5)).collect();
-        let conditions: Vec<Expr> =
-            (0..random.random_range(2..=sizes.len() / 3)).map(|_| rule(random, &sizes)).collect();
-        let mut planted = Planted { space: plain_space(&sizes, conditions), causes: Vec::new() };
+        let bans: Vec<Combination> =
+            (0..random.random_range(2..=sizes.len() / 3)).map(|_| ban(random, &sizes)).collect();
+        let holds =
+            |ban: &Combination| Expr::And(ban.iter().map(|&(at, level)| Expr::Among(at, vec![level])).collect());
+        let space = plain_space(&sizes, bans.iter().map(|ban| !holds(ban)).collect::<Vec<_>>());
+        let mut planted = Planted { space, bans, causes: Vec::new() };
         let count = random.random_range(1..=3);
         while planted.causes.len() < count {
             let size = random.random_range(1..=4);
@@ -64,11 +69,11 @@ fn settings(random: &mut Random, sizes: &[usize], count: usize) -> Combination {
 }
 
 /// Forbids two or three values together, or makes one need another parameter off its default.
-fn rule(random: &mut Random, sizes: &[usize]) -> Expr {
+fn ban(random: &mut Random, sizes: &[usize]) -> Combination {
     let count = random.random_range(2..=3);
     let mut banned = settings(random, sizes, count);
     if random.random() {
         banned[0].1 = 0;
     }
-    !Expr::And(banned.into_iter().map(|(parameter, level)| Expr::Among(parameter, vec![level])).collect())
+    banned
 }

@@ -7,6 +7,10 @@ mod keep;
 mod measure;
 mod pict;
 #[cfg(unix)]
+mod results;
+#[cfg(unix)]
+mod run;
+#[cfg(unix)]
 mod unix;
 
 use std::fs;

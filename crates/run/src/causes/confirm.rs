@@ -2,6 +2,7 @@
 
 use fewest_model::Row;
 
+use super::evidence::Seen;
 use super::{Finder, Lead, Purpose, Step, Trials, holds};
 use crate::Outcome;
 
@@ -11,8 +12,14 @@ pub(super) const RUNS_OF_A_DOUBTFUL_TRIAL: usize = 4;
 /// How often a cause runs then. A test that fails four times in five gets through about once in a thousand.
 pub(super) const RUNS_AMID_FLAKINESS: usize = 32;
 
+/// How often the defaults must fail, as all else is then measured from another row.
+pub(super) const RUNS_OF_FAILING_DEFAULTS: usize = 16;
+
 /// Runs that are shared among all causes to look for a first sign of flakiness.
 const SHARED_RUNS: usize = 40;
+
+/// Runs that a search which meets its limit has left for that.
+pub(super) const RESERVE: usize = 2 * SHARED_RUNS;
 
 /// Failures after which a cause that has never passed, in any row, needs no more of the shared runs.
 const CONVINCING_FAILURES: usize = 16;
@@ -33,7 +40,7 @@ impl<T: Trials> Finder<'_, T> {
 
     /// Whether a lead has failed as often as the target's behaviour so far calls for.
     pub(super) fn is_believed(&self, lead: &Lead) -> bool {
-        let runs = if self.evidence.has_flaky() { RUNS_AMID_FLAKINESS } else { 2 };
+        let runs = if self.evidence.has_flaky() { RUNS_AMID_FLAKINESS } else { self.share_of(lead) };
         *self.evidence.outcome(&lead.row) == lead.outcome
             && self.evidence.runs(&lead.row) >= affordable(runs, &lead.outcome)
     }
@@ -43,25 +50,39 @@ impl<T: Trials> Finder<'_, T> {
         if !self.evidence.has_flaky() {
             return Ok(false);
         }
-        let has_run = self.repeat_leads(|_, _| RUNS_AMID_FLAKINESS)?;
-        if self.default_fails {
-            let defaults = super::Moves::new(self.space).map(|moves| moves.base);
-            self.default_fails = defaults.is_some_and(|defaults| self.evidence.outcome(&defaults).is_failure());
+        let defaults = self.defaults.clone();
+        if self.evidence.get(&defaults).is_some_and(|seen| seen.outcome.is_failure()) {
+            self.repeat(&defaults, RUNS_AMID_FLAKINESS)?;
         }
-        Ok(has_run)
+        if self.moves.base != defaults && !self.evidence.outcome(&defaults).is_failure() {
+            // The leads are changes to a base that was chosen for no reason.
+            self.moves.base = defaults;
+            self.leads.clear();
+            self.peeled.clear();
+        }
+        self.repeat_leads(|_, _| RUNS_AMID_FLAKINESS)
     }
 
-    /// Spends the shared runs, most of them on leads that some passing row holds, as a flaky one would be.
+    pub(super) fn is_sure_of_failing_defaults(&self) -> bool {
+        let runs = if self.evidence.has_flaky() { RUNS_AMID_FLAKINESS } else { RUNS_OF_FAILING_DEFAULTS };
+        let is_sure = |seen: &Seen| seen.outcome.is_failure() && seen.runs >= affordable(runs, &seen.outcome);
+        self.evidence.get(&self.defaults).is_some_and(is_sure)
+    }
+
+    /// Spends the shared runs.
     pub(super) fn confirm_all(&mut self) -> Step<bool, T> {
-        self.repeat_leads(|finder, lead| {
-            let share = (SHARED_RUNS / finder.leads.len()).min(SHARED_RUNS / 2) + 1;
-            if finder.evidence.passing().any(|row| holds(row, &lead.settings)) {
-                return share;
-            }
-            let is_own = |row: &&Row| holds(row, &lead.settings) && finder.leads_in(row).count() == 1;
-            let failures = finder.evidence.failing(&lead.outcome).filter(is_own).count();
-            share.min((CONVINCING_FAILURES + 1).saturating_sub(failures))
-        })
+        self.repeat_leads(Self::share_of)
+    }
+
+    /// Most go to the leads that some passing row holds, as a flaky one would be.
+    fn share_of(&self, lead: &Lead) -> usize {
+        let share = (SHARED_RUNS / self.leads.len()).min(SHARED_RUNS / 2) + 1;
+        if self.evidence.passing().any(|row| holds(row, &lead.settings)) {
+            return share;
+        }
+        let is_own = |row: &&Row| holds(row, &lead.settings) && self.leads_in(row).count() == 1;
+        let failures = self.evidence.failing(&lead.outcome).filter(is_own).count();
+        share.min((CONVINCING_FAILURES + 1).saturating_sub(failures))
     }
 
     /// Repeats each lead, and drops those that prove flaky.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use fewest_model::Row;
 use itertools::Itertools;
 
-use super::confirm::RUNS_AMID_FLAKINESS;
+use super::confirm::{RUNS_AMID_FLAKINESS, RUNS_OF_A_DOUBTFUL_TRIAL, RUNS_OF_FAILING_DEFAULTS};
 use super::{Finder, Halt, Lead, Purpose, Setting, Step, Trials, holds};
 use crate::{Judge, Outcome, Trial, shrink};
 
@@ -100,16 +100,15 @@ impl<T: Trials> Finder<'_, T> {
 
     /// If the defaults fail, failures are shrunk toward the passing row nearest to them.
     pub(super) fn choose_base(&mut self) -> Step<(), T> {
-        let defaults = self.moves.base.clone();
+        let defaults = self.defaults.clone();
         if self.outcome_of(&defaults, Purpose::Shrink)?.is_failure() {
-            self.repeat(&defaults, super::confirm::RUNS_OF_A_DOUBTFUL_TRIAL)?;
+            self.repeat(&defaults, RUNS_OF_FAILING_DEFAULTS)?;
         }
-        self.default_fails = self.evidence.outcome(&defaults).is_failure();
         let nearest = self.evidence.passing().min_by_key(|row| self.moves.settings_of(row).len()).cloned();
-        if let Some(passing) = nearest.filter(|_| self.default_fails) {
+        if let Some(passing) = nearest.filter(|_| self.evidence.outcome(&defaults).is_failure()) {
             let (_, base) = self.least_of(&passing, &[], Purpose::Shrink)?;
             // A row that passed by luck would make the defaults look guilty.
-            self.repeat(&base, super::confirm::RUNS_OF_A_DOUBTFUL_TRIAL)?;
+            self.repeat(&base, RUNS_OF_A_DOUBTFUL_TRIAL)?;
             self.moves.base = base;
         }
         Ok(())

@@ -11,12 +11,14 @@ mod search;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::convert::Infallible;
 
 use fewest_logic::Level;
 use fewest_model::{Row, Space};
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
+use serde::Serialize;
 
 use self::evidence::Evidence;
 pub(crate) use self::moves::Moves;
@@ -26,14 +28,11 @@ use crate::Outcome;
 /// A parameter at a level.
 pub type Setting = (usize, Level);
 
-/// Why rows are proposed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    /// To find the part of a failing row that matters, or a second cause in it.
+/// Why rows are proposed; see [`Effort`].
+#[derive(Clone, Copy)]
+enum Purpose {
     Shrink,
-    /// To see whether an outcome repeats, or whether a cause holds in other rows.
     Confirm,
-    /// To cover what failures hid, or to try the neighbours of a cause.
     Search,
 }
 
@@ -43,7 +42,34 @@ pub trait Trials {
     type Error;
 
     /// Runs each of `rows` afresh, in any order or all at once, and gives their outcomes in order.
-    fn run(&mut self, rows: &[Row], purpose: Purpose) -> Result<Vec<Outcome>, Self::Error>;
+    fn run(&mut self, rows: &[Row]) -> Result<Vec<Outcome>, Self::Error>;
+}
+
+/// A function that gives the outcome of a row.
+impl<F: FnMut(&Row) -> Outcome> Trials for F {
+    type Error = Infallible;
+
+    fn run(&mut self, rows: &[Row]) -> Result<Vec<Outcome>, Infallible> {
+        Ok(rows.iter().map(self).collect())
+    }
+}
+
+/// How many trials were run for each purpose.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Effort {
+    /// To find the part of a failing row that matters, or a second cause in it.
+    pub shrink: usize,
+    /// To see whether an outcome repeats, or whether a cause holds in other rows.
+    pub confirm: usize,
+    /// To cover what failures hid, or to try the neighbours of a cause.
+    pub search: usize,
+}
+
+impl Effort {
+    /// All of them.
+    pub fn total(self) -> usize {
+        self.shrink + self.confirm + self.search
+    }
 }
 
 /// How far to look.
@@ -87,18 +113,18 @@ pub struct Cause {
 }
 
 /// What the search came to.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
     /// The causes, smallest first.
     pub causes: Vec<Cause>,
-    /// The outcome of each test of the suite, now that some have been repeated.
-    pub outcomes: Vec<Outcome>,
     /// Whether the row of all defaults fails.
     pub default_fails: bool,
     /// The passing row that failures were shrunk toward, if the defaults fail and some row passes.
     pub base: Option<Row>,
     /// Whether the search went on until nothing new turned up, rather than to its limit.
     pub is_complete: bool,
+    /// The trials that it took.
+    pub effort: Effort,
 }
 
 /// A cause while it is being looked into.
@@ -128,8 +154,11 @@ struct Finder<'a, T> {
     leads: Vec<Lead>,
     /// Failing tests that hold no cause beyond the known ones.
     peeled: HashSet<Row>,
-    proposed: usize,
-    default_fails: bool,
+    effort: Effort,
+    /// The most trials for now. Some are held back to confirm what has been found by then.
+    limit: usize,
+    /// The valid row nearest to the defaults.
+    defaults: Row,
     random: Random,
 }
 
@@ -142,10 +171,7 @@ pub fn find_causes<T: Trials>(
     trials: &mut T,
 ) -> Result<Findings, T::Error> {
     let moves = outcomes.iter().any(Outcome::is_failure).then(|| Moves::new(space)).flatten();
-    let Some(moves) = moves else {
-        let outcomes = outcomes.to_vec();
-        return Ok(Findings { causes: Vec::new(), outcomes, default_fails: false, base: None, is_complete: true });
-    };
+    let Some(moves) = moves else { return Ok(Findings { is_complete: true, ..Findings::default() }) };
     let mut evidence = Evidence::default();
     suite.iter().zip(outcomes).for_each(|(row, outcome)| evidence.add(row, outcome));
     let mut finder = Finder {
@@ -153,17 +179,24 @@ pub fn find_causes<T: Trials>(
         suite,
         inquiry,
         trials,
+        defaults: moves.base.clone(),
         moves,
         evidence,
         leads: Vec::new(),
         peeled: HashSet::new(),
-        proposed: 0,
-        default_fails: false,
+        effort: Effort::default(),
+        limit: inquiry.most_trials - confirm::RESERVE.min(inquiry.most_trials / 2),
         random: Random::seed_from_u64(inquiry.seed),
     };
-    match finder.investigate() {
+    let mut ended = finder.investigate();
+    let is_complete = ended.is_ok();
+    if matches!(ended, Err(Halt::Spent)) {
+        finder.limit = inquiry.most_trials;
+        ended = finder.confirm_all().and_then(|_| finder.confirm_doubtful()).map(drop);
+    }
+    match ended {
         Err(Halt::Error(error)) => Err(error),
-        ended => Ok(finder.findings(ended.is_ok())),
+        _ => Ok(finder.findings(is_complete)),
     }
 }
 
@@ -184,10 +217,14 @@ impl<T: Trials> Finder<'_, T> {
 
     /// Runs `rows`, whether or not they have run before.
     fn run(&mut self, rows: &[Row], purpose: Purpose) -> Step<(), T> {
-        let allowed = &rows[..rows.len().min(self.inquiry.most_trials - self.proposed)];
+        let allowed = &rows[..rows.len().min(self.limit - self.effort.total())];
         if !allowed.is_empty() {
-            self.proposed += allowed.len();
-            let outcomes = self.trials.run(allowed, purpose).map_err(Halt::Error)?;
+            *match purpose {
+                Purpose::Shrink => &mut self.effort.shrink,
+                Purpose::Confirm => &mut self.effort.confirm,
+                Purpose::Search => &mut self.effort.search,
+            } += allowed.len();
+            let outcomes = self.trials.run(allowed).map_err(Halt::Error)?;
             allowed.iter().zip(&outcomes).for_each(|(row, outcome)| self.evidence.add(row, outcome));
         }
         if allowed.len() < rows.len() { Err(Halt::Spent) } else { Ok(()) }
@@ -210,19 +247,20 @@ impl<T: Trials> Finder<'_, T> {
     }
 
     fn findings(&self, is_complete: bool) -> Findings {
-        let leads = self.leads.iter().filter(|lead| self.is_believed(lead));
+        let is_on_firm_ground = self.moves.base == self.defaults || self.is_sure_of_failing_defaults();
+        let leads = self.leads.iter().filter(|lead| is_on_firm_ground && self.is_believed(lead));
         let causes = leads.map(|lead| self.cause(lead));
         let order = |cause: &Cause| (cause.values.len(), Reverse(cause.tests.len()), cause.values.clone());
-        let base = &self.moves.base;
+        let (base, default_fails) = (&self.moves.base, self.is_sure_of_failing_defaults());
         Findings {
             causes: causes
                 .sorted_by_key(order)
                 .unique_by(|cause| (cause.values.clone(), cause.needs.clone(), cause.outcome.to_string()))
                 .collect(),
-            outcomes: self.suite.iter().map(|row| self.evidence.outcome(row).clone()).collect(),
-            default_fails: self.default_fails,
-            base: (self.default_fails && *self.evidence.outcome(base) == Outcome::Pass).then(|| base.clone()),
+            default_fails,
+            base: (default_fails && *base != self.defaults).then(|| base.clone()),
             is_complete,
+            effort: self.effort,
         }
     }
 

@@ -1,5 +1,7 @@
 //! Looks for the causes that the suite did not show.
 
+use std::collections::{BTreeMap, HashSet};
+
 use fewest_covering::{Budget, Options, Unwatched, generate};
 use fewest_model::{Constraint, Origin, Row, Space};
 use itertools::Itertools;
@@ -12,11 +14,20 @@ use super::{Finder, Purpose, Setting, Step, Trials, holds};
 /// In how many passing rows a neighbour of a cause must stand, unless it has run alone. Other values may hide it in one.
 const WITNESSES: usize = 2;
 
-/// The same, once a passing row has been seen to hold a cause.
-const WITNESSES_AMID_MASKING: usize = 3;
+/// In so many it need not run alone, however likely it is.
+const MOST_WITNESSES: usize = 8;
 
 /// So many rows without a cause are sure to hide little, and to keep more would only slow the generator.
 const MOST_KEPT_ROWS: usize = 5000;
+
+/// A cause with one setting swapped for another.
+struct Neighbour {
+    settings: Vec<Setting>,
+    /// How many rows without a cause hold it.
+    witnesses: usize,
+    /// Whether the new setting is another value of the same parameter, or part of some cause.
+    is_akin: bool,
+}
 
 impl<T: Trials> Finder<'_, T> {
     /// A failing row shows nothing about the rest of what it holds, so that is covered again without the known causes.
@@ -31,7 +42,7 @@ impl<T: Trials> Finder<'_, T> {
         let mut clean = self.evidence.all().map(|seen| seen.0).filter(|row| !self.holds_a_lead(row)).collect_vec();
         if clean.len() > MOST_KEPT_ROWS {
             // The latest rows are earlier rounds of this, and leaving any out would never end.
-            let first_trial = clean.len().saturating_sub(self.proposed);
+            let first_trial = clean.len().saturating_sub(self.effort.total());
             let (suite, trials) = clean.split_at_mut(first_trial);
             suite.shuffle(&mut <super::Random as rand::SeedableRng>::seed_from_u64(self.inquiry.seed));
             clean = suite.iter().take(MOST_KEPT_ROWS).chain(&*trials).copied().collect();
@@ -50,14 +61,22 @@ impl<T: Trials> Finder<'_, T> {
 
     /// Tries each cause with one setting swapped for another. Many such neighbours share a row.
     pub(super) fn try_swaps(&mut self) -> Step<bool, T> {
-        let mut open = self.open_neighbours();
-        if open.is_empty() {
+        if self.leads.is_empty() {
             return Ok(false);
         }
+        let is_masking = self.evidence.passing().any(|row| self.holds_a_lead(row));
+        let mut open = self.open_neighbours();
         open.shuffle(&mut self.random);
         let mut moves = self.moves.avoiding(self.leads.iter().map(|lead| &lead.settings));
+        // Where values hide causes, a shared row proves little. The likeliest neighbours then run alone.
+        let is_likely = |own: &&Neighbour| is_masking && own.is_akin;
+        let likely = open.iter().filter(is_likely).sorted_by_key(|own| own.witnesses);
+        if self.run_until_failure(likely.filter_map(|own| moves.row_with(&own.settings)).collect())? {
+            return Ok(true);
+        }
+        let shared = open.into_iter().filter(|own| own.witnesses < WITNESSES).map(|own| own.settings).collect_vec();
         let mut rows = Vec::new();
-        for (row, neighbours) in moves.pack(&open) {
+        for (row, neighbours) in moves.pack(&shared) {
             match self.evidence.get(&row) {
                 None => rows.push(row),
                 Some(_) => rows.extend(neighbours.into_iter().filter_map(|settings| moves.row_with(settings))),
@@ -66,25 +85,32 @@ impl<T: Trials> Finder<'_, T> {
         self.run_until_failure(rows)
     }
 
-    /// The neighbours of all leads that are not yet cleared.
-    fn open_neighbours(&mut self) -> Vec<Vec<Setting>> {
-        let is_masking = self.evidence.passing().any(|row| self.holds_a_lead(row));
-        let enough = if is_masking { WITNESSES_AMID_MASKING } else { WITNESSES };
+    /// The neighbours of all leads that have not run alone.
+    fn open_neighbours(&self) -> Vec<Neighbour> {
         let clean = self.evidence.all().map(|seen| seen.0).filter(|row| !self.holds_a_lead(row)).collect_vec();
-        let stems = self.leads.iter().filter(|lead| !lead.settings.is_empty());
-        let stems = stems.flat_map(|lead| lead.settings.iter().copied().combinations(lead.settings.len() - 1));
-        let (options, mut open) = (self.moves.options(), Vec::new());
-        for stem in stems.unique() {
-            let witnesses = clean.iter().filter(|row| holds(row, &stem)).collect_vec();
-            for &option in options.iter().filter(|option| stem.iter().all(|own| own.0 != option.0)) {
-                let witnesses = witnesses.iter().filter(|row| holds(row, &[option])).take(enough).collect_vec();
-                let is_alone = |row: &&&&Row| self.moves.settings_of(row).len() <= stem.len() + 1;
-                if witnesses.len() < enough && !witnesses.iter().any(is_alone) {
-                    open.push(stem.iter().copied().chain([option]).sorted().collect_vec());
-                }
+        let involved: HashSet<Setting> = self.leads.iter().flat_map(|lead| &lead.settings).copied().collect();
+        let swaps = self.leads.iter().flat_map(|lead| {
+            let rest = |gone: &Setting| lead.settings.iter().copied().filter(|own| own != gone).collect_vec();
+            lead.settings.iter().map(move |gone| (rest(gone), gone.0))
+        });
+        let (options, mut open) = (self.moves.options(), BTreeMap::new());
+        for (stem, swapped) in swaps.into_grouping_map().collect::<Vec<_>>() {
+            let beside_stem = clean.iter().filter(|row| holds(row, &stem)).collect_vec();
+            let is_small = |row: &&&&Row| self.moves.settings_of(row).len() <= stem.len() + 1;
+            let small = beside_stem.iter().filter(is_small).collect_vec();
+            let is_open = |option: &&Setting| {
+                stem.iter().all(|own| own.0 != option.0) && !small.iter().any(|row| holds(row, &[**option]))
+            };
+            for &option in options.iter().filter(is_open) {
+                let settings = stem.iter().copied().chain([option]).sorted().collect_vec();
+                let witnesses = beside_stem.iter().filter(|row| holds(row, &[option])).take(MOST_WITNESSES).count();
+                let neighbour =
+                    open.entry(settings.clone()).or_insert(Neighbour { settings, witnesses, is_akin: false });
+                neighbour.is_akin |=
+                    witnesses < MOST_WITNESSES && (involved.contains(&option) || swapped.contains(&option.0));
             }
         }
-        open.into_iter().unique().collect()
+        open.into_values().collect()
     }
 
     /// Runs new rows in growing batches. After a failure the rest are out of date, as they may hold its cause.

@@ -21,6 +21,7 @@ impl<T: Test> Report<'_, T> {
             "failed": self.failed(),
             "executions": self.executions,
             "recalled": self.recalled,
+            "trials": self.effort,
             "outcomes": self.counts().into_iter().collect::<Json>(),
             "complete": self.is_complete,
             "default_fails": self.default_fails,

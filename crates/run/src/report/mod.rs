@@ -7,7 +7,7 @@ use std::io;
 
 use itertools::Itertools;
 
-use crate::{CommandLine, Named, Outcome, Runner, Suspect, Test, Verdict, suspects};
+use crate::{CommandLine, Effort, Named, Outcome, Runner, Suspect, Test, Verdict, suspects};
 
 /// How often a failing test is repeated where no search for its cause would do so.
 const REPEATS: usize = 2;
@@ -30,8 +30,8 @@ pub struct Report<'a, T> {
     pub executions: usize,
     /// How many of them were taken from a folder.
     pub recalled: usize,
-    /// How many of the rows that the search for causes tried were flaky.
-    pub flaky_trials: usize,
+    /// What the runs after the suite's were for.
+    pub effort: Effort,
     /// Whether the test with every default fails.
     pub default_fails: bool,
     /// If so, the values of the passing test that failures were shrunk toward, as far as they are no defaults.
@@ -86,7 +86,7 @@ impl<'a, T: Test> Report<'a, T> {
             suspects: Vec::new(),
             executions: 0,
             recalled: 0,
-            flaky_trials: 0,
+            effort: Effort::default(),
             default_fails: false,
             base: None,
             is_complete: true,

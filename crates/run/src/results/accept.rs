@@ -26,6 +26,8 @@ pub fn accept(results: &Results, baseline: &Path) -> Result<usize, FolderError> 
     if baseline.canonicalize().is_ok_and(|own| results.path().canonicalize().is_ok_and(|other| own == other)) {
         return Err(folder.refusal("is both the results and the baseline"));
     }
+    // A file of the same name is not enough to show that a folder is ours to replace.
+    folder.has_manifest().then(|| super::read_manifest(&folder)).transpose()?;
     let _lock = folder.claim()?;
     settle(&folder)?;
     folder.tidy()?;

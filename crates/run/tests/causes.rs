@@ -1,0 +1,173 @@
+//! The search for causes, against failures whose causes are known.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use fewest_covering::{Budget, Options, Unwatched, generate};
+use fewest_model::{Row, Source, Space, parse_model, read_model};
+use fewest_run::{Findings, Inquiry, Outcome, Setting, find_causes};
+use fewest_testkit::{Planted, plain_space};
+use itertools::Itertools;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus as Random;
+
+fn outcome(fails: bool) -> Outcome {
+    if fails { Outcome::Fail("exit code 1".to_owned()) } else { Outcome::Pass }
+}
+
+/// Generates a suite, runs it and searches. Also gives the suite's size.
+fn search(space: &Space, inquiry: Inquiry, mut target: impl FnMut(&Row) -> Outcome) -> (Findings, usize) {
+    let options =
+        Options { strength: inquiry.strength, seed: inquiry.seed, budget: Budget::Fast, ..Options::default() };
+    let tests = generate(space, &options, &Unwatched).unwrap().rows;
+    let rows: Vec<Row> = tests.into_iter().map(|test| test.into_iter().flatten().collect()).collect();
+    let (domains, outcomes) = (space.domains(), rows.iter().map(&mut target).collect_vec());
+    let mut checked = |row: &Row| {
+        assert!(space.constraints.iter().all(|one| one.condition.holds(&domains, row)), "{row:?} is forbidden");
+        target(row)
+    };
+    let Ok(findings) = find_causes(space, &rows.iter().collect_vec(), &outcomes, inquiry, &mut checked);
+    assert!(findings.effort.total() <= inquiry.most_trials);
+    (findings, rows.len())
+}
+
+fn seeded(seed: u64) -> Inquiry {
+    Inquiry { seed, ..Inquiry::default() }
+}
+
+fn values(findings: &Findings) -> BTreeSet<Vec<Setting>> {
+    findings.causes.iter().map(|cause| cause.values.clone()).collect()
+}
+
+#[test]
+fn planted_causes_up_to_the_strength_are_found_exactly_and_no_others() {
+    let (mut shrinking, mut found) = (0, 0);
+    for seed in 0..120 {
+        let planted = Planted::new(seed);
+        let strength = if planted.space.parameters.len() <= 20 { 3 } else { 2 };
+        let (findings, _) =
+            search(&planted.space, Inquiry { strength, ..seeded(seed) }, |row| outcome(planted.fails(row)));
+        let owed = planted.causes.iter().filter(|cause| cause.len() <= strength).cloned().collect();
+        assert!(values(&findings).is_superset(&owed), "seed {seed}");
+        assert!(values(&findings).is_subset(&planted.causes.iter().cloned().collect()), "seed {seed}");
+        assert!(findings.is_complete && findings.causes.iter().all(|own| own.holds_everywhere && own.needs.is_empty()));
+        (shrinking, found) = (shrinking + findings.effort.shrink, found + findings.causes.len());
+    }
+    assert!(shrinking <= 30 * found, "{shrinking} trials for {found} causes");
+}
+
+#[test]
+fn a_default_that_matters_is_a_need_and_another_cure_is_an_exception() {
+    let space = plain_space(&[3, 3, 3, 3, 2, 2], vec![]);
+    for seed in 0..20 {
+        let (findings, _) = search(&space, seeded(seed), |row| outcome(row[0] == 2 && row[1] == 0));
+        let [cause] = &findings.causes[..] else { panic!("{findings:?}") };
+        assert_eq!((&cause.values, &cause.needs, cause.passing_rows), (&vec![(0, 2)], &vec![(1, 0)], 0));
+
+        let (findings, _) = search(&space, seeded(seed), |row| outcome(row[0] == 2 && row[1] != 1));
+        let [cause] = &findings.causes[..] else { panic!("{findings:?}") };
+        assert_eq!((&cause.values, &cause.unless), (&vec![(0, 2)], &vec![vec![(1, 1)]]));
+        assert!(cause.needs.is_empty() && !cause.holds_everywhere);
+    }
+}
+
+#[test]
+fn if_the_defaults_fail_a_passing_row_takes_their_place() {
+    let space = plain_space(&[2, 3, 3, 3, 2], vec![]);
+    for seed in 0..20 {
+        let (findings, _) = search(&space, seeded(seed), |row| outcome(row[0] == 0 && row[4] == 0 || row[2] == 2));
+        let causes = findings.causes.iter().map(|cause| (cause.values.clone(), cause.needs.clone())).collect_vec();
+        assert_eq!(causes, [(vec![], vec![(0, 0), (4, 0)]), (vec![(2, 2)], vec![])], "seed {seed}");
+        assert!(findings.default_fails && findings.base.is_some());
+    }
+    let (findings, _) = search(&space, seeded(0), |_| outcome(true));
+    assert!(findings.default_fails && findings.base.is_none());
+    assert_eq!(values(&findings), [vec![]].into());
+}
+
+#[test]
+fn a_cause_keeps_its_own_failure() {
+    let crash = Outcome::Crash("SIGSEGV".to_owned());
+    let target = |row: &Row| if row[0] == 1 && row[1] == 1 { crash.clone() } else { outcome(row[0] == 1) };
+    for seed in 0..20 {
+        let (findings, _) = search(&plain_space(&[2, 3, 3, 3], vec![]), seeded(seed), target);
+        let causes = findings.causes.iter().map(|cause| (cause.values.clone(), cause.outcome.clone())).collect_vec();
+        assert_eq!(causes, [(vec![(0, 1)], outcome(true)), (vec![(0, 1), (1, 1)], crash.clone())]);
+        assert!(!findings.causes[0].holds_everywhere || findings.causes[0].needs.is_empty());
+    }
+}
+
+#[test]
+fn a_cause_may_need_a_value_that_only_a_constraint_asks_for() {
+    let text = r#"
+        constraints = ['level == "debug" => log == "file"']
+        [parameters]
+        log = ["none", "file"]
+        level = ["quiet", "debug"]
+        tls = [false, true]
+        cipher = { values = ["aes", "des"], when = "tls" }
+        port = [80, 8080, 1]
+    "#;
+    let space = parse_model(&Source::new("m.toml", text), None).unwrap().space;
+    for seed in 0..20 {
+        let (findings, _) = search(&space, seeded(seed), |row| outcome(row[1] == 1 || row[3] == 1));
+        assert_eq!(values(&findings), [vec![(0, 1), (1, 1)], vec![(2, 1), (3, 1)]].into(), "seed {seed}");
+    }
+}
+
+#[test]
+fn flakiness_is_no_cause_and_hides_none() {
+    let space = plain_space(&[3, 3, 3, 3, 2, 2, 2, 4], vec![]);
+    let mut missed = 0;
+    for (seed, chance) in (0..300).zip([0.05, 0.2, 0.5, 0.6].into_iter().cycle()) {
+        let mut random = Random::seed_from_u64(seed);
+        let (is_everywhere, has_cause) = (seed % 3 == 0, seed % 5 < 3);
+        let most_trials = if seed % 7 == 0 { 10 + seed as usize } else { 2000 };
+        let target = |row: &Row| {
+            outcome(
+                has_cause && row[0] == 1 && row[2] == 2 || (is_everywhere || row[3] == 1) && random.random_bool(chance),
+            )
+        };
+        let (findings, _) = search(&space, Inquiry { most_trials, ..seeded(seed) }, target);
+        let truth = BTreeSet::from_iter(has_cause.then(|| vec![(0, 1), (2, 2)]));
+        assert!(values(&findings).is_subset(&truth), "seed {seed}: {findings:?}");
+        assert!(findings.causes.iter().all(|cause| cause.needs.is_empty()), "seed {seed}: {findings:?}");
+        assert!(!findings.default_fails, "seed {seed}");
+        missed += usize::from(most_trials == 2000 && values(&findings) != truth);
+    }
+    assert_eq!(missed, 0);
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn the_sort_job_gives_up_its_causes_on_many_seeds() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/jobs/sort");
+    let (space, truth) = (read_model(&folder, None).unwrap().space, std::fs::read_to_string(folder.join("truth.tsv")));
+    let level = |at: usize, text: &str| space.parameters[at].choices.iter().position(|own| own.spellings[0] == text);
+    for (column, count) in [(9, 14), (10, 2)] {
+        let entry = |line: &str| {
+            let cells = line.split('\t').collect_vec();
+            ((0..9).map(|at| level(at, cells[at]).unwrap() as u16).collect(), cells[column] != "same")
+        };
+        let differs: HashMap<Row, bool> = truth.as_ref().unwrap().lines().skip(1).map(entry).collect();
+        let options = |row: &Row| row.iter().copied().enumerate().filter(|own| own.1 > 0).collect_vec();
+        let failing = differs.iter().filter(|own| *own.1).map(|own| options(own.0)).collect_vec();
+        let is_inside = |inner: &Vec<Setting>, outer: &Vec<Setting>| inner.iter().all(|own| outer.contains(own));
+        let is_least = |own: &&Vec<Setting>| !failing.iter().any(|other| other != *own && is_inside(other, own));
+        let causes: BTreeSet<_> = failing.iter().filter(is_least).cloned().collect();
+        assert_eq!(causes.len(), count);
+        for (strength, seeds, most) in [(2, 400, 300), (3, 100, 500)] {
+            let mut short = 0;
+            for seed in 0..seeds {
+                let (findings, tests) =
+                    search(&space, Inquiry { strength, ..seeded(seed) }, |row| outcome(differs[row]));
+                let found = values(&findings);
+                assert!(found.is_subset(&causes) && tests + findings.effort.total() <= most, "seed {seed}");
+                assert!(causes.difference(&found).all(|cause| cause.len() > strength), "seed {seed}");
+                short += u64::from(found != causes);
+            }
+            println!("{count} causes at strength {strength}: some were missed on {short} of {seeds} seeds");
+            assert!(short <= seeds / 40);
+        }
+    }
+}
