@@ -70,6 +70,9 @@ fn exit_codes_are_those_of_pict() {
         ("A: 1\n{B}", "", 4),
         ("A: 1\n[B] = 1;", "", 5),
         ("A: 1\n[A] > 1;", "", 5),
+        ("A: 1, ~2\nB: 1\n[A] <> 1;", "", 5),
+        ("A: 1, ~2\nB: 1, ~2\n[A] <> 1 OR [B] <> 1;", "/o:1", 5),
+        ("A: 1, ~2\nB: 1\n[A] = 1;", "", 0),
         ("A: 1\n[A] >", "/e:missing", 6),
     ];
     for (model, flags, code) in cases {
@@ -119,6 +122,12 @@ fn seed_rows_come_first_without_what_the_model_lacks() {
     let wanted =
         ["there is no parameter `Gone`", "the model forbids this row, so it is left out", "`Cores` has no value `4`"];
     assert_eq!(warnings, wanted);
+}
+
+#[test]
+fn a_blank_in_a_repeated_seed_column_undoes_nothing() {
+    let output = pict("A: 1, 2, 3\nB: x, y", "A\tA\tB\n3\t\ty\n\t2\ty\n", "/e:seeds");
+    assert!(output.out.starts_with("A\tB\n3\ty\n2\ty\n"), "{}", output.out);
 }
 
 #[test]

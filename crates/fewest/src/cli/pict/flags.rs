@@ -33,7 +33,8 @@ impl Flags {
         let mut flags = Flags::default();
         let mut seen = HashSet::new();
         for word in words {
-            let unknown = || format!("unknown option `{}`; `/?` lists the options", word.display());
+            let unknown =
+                || format!("unknown option `{}`; `/?` in place of the model lists the options", word.display());
             let mut characters =
                 word.to_str().and_then(|word| word.strip_prefix(['/', '-'])).ok_or_else(unknown)?.chars();
             let letter = characters.next().ok_or_else(unknown)?.to_ascii_lowercase();

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use fewest::covering::{Budget, GenerateError, Generated, Options, Unwatched, generate};
-use fewest::model::{Diagnostic, Model, PictDeclarations, Source, Space, Suite};
+use fewest::model::{Diagnostic, Model, PartialRow, PictDeclarations, Source, Space, Suite};
 use flags::{Flags, Order};
 use itertools::Itertools;
 
@@ -105,6 +105,9 @@ fn suite(model: &Path, flags: &[OsString]) -> Result<String, Exit> {
         ..Options::default()
     };
     let mut generated = generate(&space, &options, &Unwatched).map_err(|error| explain(&error, &space))?;
+    if generated.rows.iter().all(|row| negative_values(&space, row) > 0) {
+        return Err(Exit::BadConstraints.because("no test without a negative value can satisfy the constraints"));
+    }
     if generated.rows.len() <= options.keep.len() {
         warn(seeds::drop_surplus(&space, &mut generated.rows, strength).as_slice());
     }
@@ -149,6 +152,13 @@ fn explain(error: &GenerateError, space: &Space) -> Exit {
         GenerateError::TooLarge { .. } => Exit::OutOfMemory.because(error),
         _ => Exit::Unfinished.because(error),
     }
+}
+
+fn negative_values(space: &Space, row: &PartialRow) -> usize {
+    let cells = space.parameters.iter().zip(row);
+    cells
+        .filter(|(parameter, cell)| cell.is_some_and(|level| parameter.choices[usize::from(level)].is_negative))
+        .count()
 }
 
 /// A complete suite holds every value that the constraints allow.

@@ -7,6 +7,8 @@ use fewest::model::{Diagnostic, Parameter, PartialRow, PictOptions, Source, Spac
 use fewest::verify::cover;
 use itertools::Itertools;
 
+use super::negative_values;
+
 /// The rows that the suite must hold, and a warning for each thing that was left out.
 pub fn read(source: &Source, space: &Space, syntax: PictOptions) -> (Vec<PartialRow>, Vec<Diagnostic>) {
     let mut lines = source.text().lines().take_while(|line| !line.trim().is_empty());
@@ -74,8 +76,10 @@ impl Reader<'_> {
         let mut row = vec![None; self.space.parameters.len()];
         for (column, cell) in columns.iter().zip(line.split('\t').map(str::trim)) {
             let Some(Column { parameter, levels }) = column else { continue };
-            row[*parameter] = levels.get(cell).or_else(|| levels.get(&self.loose(cell))).copied();
-            if row[*parameter].is_none() && !cell.is_empty() {
+            let level = levels.get(cell).or_else(|| levels.get(&self.loose(cell))).copied();
+            // A parameter may have two columns, and a blank in one must not undo the other.
+            row[*parameter] = level.or(row[*parameter]);
+            if level.is_none() && !cell.is_empty() {
                 let parameter = &self.space.parameters[*parameter];
                 self.warnings.push(parameter.unknown_value(self.source, cell, self.source.span_of(cell)));
             }
@@ -95,9 +99,7 @@ impl Reader<'_> {
 
 fn is_possible(space: &Space, solver: &mut Solver, row: &PartialRow) -> bool {
     let fixed = row.iter().enumerate().filter_map(|(parameter, level)| Some((parameter, (*level)?))).collect_vec();
-    let is_negative =
-        |&&(parameter, level): &&(usize, Level)| space.parameters[parameter].choices[usize::from(level)].is_negative;
-    fixed.iter().filter(is_negative).count() <= 1 && solver.complete(&fixed, &mut vec![0; row.len()])
+    negative_values(space, row) <= 1 && solver.complete(&fixed, &mut vec![0; row.len()])
 }
 
 /// Leaves out the rows that are empty, or that another row already holds.
