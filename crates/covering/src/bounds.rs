@@ -68,7 +68,14 @@ impl Exclusions {
     /// Searches until `work` reaches `until`, and returns the most mutually exclusive combinations that it found.
     ///
     /// If there are as many as `rows` has rows, each stands in just one of them, so only such are candidates.
-    pub fn search(&mut self, task: &Task, rows: &[Row], until: u64, random: &mut Random) -> usize {
+    pub fn search(
+        &mut self,
+        task: &Task,
+        rows: &[Row],
+        until: u64,
+        random: &mut Random,
+        go_on: &dyn Fn() -> bool,
+    ) -> usize {
         // A try that is cut short shows little, so each has as many steps as all before it.
         let until = until.max(2 * self.work);
         if task.job.rules.conditions.is_empty() {
@@ -84,7 +91,7 @@ impl Exclusions {
             work: self.work,
             until,
         };
-        let most = graph.most_exclusive(rows.len(), random);
+        let most = graph.most_exclusive(rows.len(), random, go_on);
         self.work = graph.work.max(until);
         most
     }
@@ -146,7 +153,7 @@ impl Graph<'_> {
 
     /// A plateau search for a large independent set: add a candidate with no friend among the chosen, else swap in
     /// one with a single friend there, else force one in.
-    fn most_exclusive(&mut self, enough: usize, random: &mut Random) -> usize {
+    fn most_exclusive(&mut self, enough: usize, random: &mut Random, go_on: &dyn Fn() -> bool) -> usize {
         let count = self.candidates.len();
         // Combinations of large columns exclude the most.
         let sizes = self
@@ -157,7 +164,7 @@ impl Graph<'_> {
         let (mut chosen, mut chosen_friends, mut most) = (Vec::new(), vec![0_u32; count], 0);
         let mut left_at = vec![0; count];
         for turn in 10.. {
-            if count == 0 || most >= enough || self.work >= self.until {
+            if count == 0 || most >= enough || self.work >= self.until || !go_on() {
                 break;
             }
             let first = below(count, random);

@@ -79,6 +79,7 @@ pub fn shrink(
                 &race.lanes[0].best,
                 race.allowance.spent / 10,
                 race.random,
+                &|| !race.allowance.is_interrupted(),
             ));
             race.allowance.spent += exclusions.work - before;
         }
