@@ -1,5 +1,6 @@
 //! The text of an input file.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
@@ -7,6 +8,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use flate2::read::MultiGzDecoder;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Diagnostic, Origin};
 
@@ -95,6 +97,12 @@ pub(crate) fn span_within(whole: &str, part: &str) -> Span {
     let start = part.as_ptr().addr() - whole.as_ptr().addr();
     debug_assert!(start + part.len() <= whole.len());
     start..start + part.len()
+}
+
+/// One form for texts that look the same: accents are joined to their letters, and no-break spaces are plain ones.
+pub(crate) fn as_seen(text: &str) -> Cow<'_, str> {
+    let plain = |own| if matches!(own, '\u{a0}' | '\u{202f}') { ' ' } else { own };
+    if text.is_ascii() { text.into() } else { text.nfc().map(plain).collect() }
 }
 
 /// Whether the file's name ends in a dot and `ending`, in any case.

@@ -230,6 +230,15 @@ fn a_sheet_kept_by_hand_gives_the_same_tests() {
 }
 
 #[test]
+fn dates_and_accents_are_read_as_other_programs_save_them() {
+    let space = model("Début: 2024-01-31, 2024-03-04, 2024-04-03\nPays: Pérou");
+    for date in ["1/31/2024", "31/01/2024", "31.01.2024", "2024/1/31", "1/31/24", "31-Jan-24", "January 31, 2024"] {
+        assert_eq!(reread(&space, &format!("De\u{301}but;Pays\n{date};Pe\u{301}rou")), "2024-01-31,Pérou");
+    }
+    assert_eq!(read(&space, "Début;Pays\n3/4/2024;Pérou\n30/1/2024;Pérou").strays.len(), 2);
+}
+
+#[test]
 fn a_cell_that_fits_two_values_is_not_guessed() {
     let space = model("n: 1.000, 1000\nv: 3.10, 3.100\nc: ab, AB\nk: k");
     let strays = read(&space, "n;v;c;k\n1,000;3.1;Ab;k").strays;

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::Model;
 use super::conditional::Conditionals;
+use crate::source::as_seen;
 use crate::{Choice, Constraint, Diagnostic, Diagnostics, Group, Parameter, Severity, Source, Space, Span};
 
 /// The most values of one parameter. One level more stays free for "does not apply".
@@ -97,7 +98,8 @@ impl<'s> Draft<'s> {
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        if self.ignores_case { self.numbers.get(&self.folded(name)) } else { self.numbers.get(name) }.copied()
+        let name = as_seen(name);
+        if self.ignores_case { self.numbers.get(&self.folded(&name)) } else { self.numbers.get(&*name) }.copied()
     }
 
     /// The number of the parameter `name`, which is written at `span`.
@@ -133,7 +135,7 @@ impl<'s> Draft<'s> {
             format!("`{name}` has no values")
         } else if parameter.choices.iter().all(|choice| choice.is_negative) {
             format!("`{name}` has only negative values, but needs a valid one")
-        } else if let Entry::Vacant(entry) = self.numbers.entry(self.folded(name)) {
+        } else if let Entry::Vacant(entry) = self.numbers.entry(self.folded(&as_seen(name))) {
             entry.insert(number);
             self.values_in_all += parameter.choices.len();
             self.space.parameters.push(parameter);

@@ -19,11 +19,14 @@ pub use pict::{PictDeclarations, PictOptions};
 pub use syntax::Syntax;
 
 use crate::grid::is_workbook;
-use crate::source::read_bytes;
+use crate::source::{has_ending, read_bytes};
 use crate::{Diagnostic, Diagnostics, Grid, Recipe, Source, Space};
 
 /// The model of a folder.
 const MODEL_IN_FOLDER: &str = "fewest.toml";
+
+/// Formats that people keep parameters in, but no reader knows. The lines of some would pass for PICT's.
+const FOREIGN_ENDINGS: [&str; 4] = ["json", "yaml", "yml", "xls"];
 
 /// A model that was read, and what looked wrong in it.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +47,10 @@ pub fn read_model(path: &Path, syntax: Option<Syntax>) -> Result<Model, Diagnost
     let (name, bytes) = (path.display().to_string(), read_bytes(path)?);
     if is_workbook(&bytes) && syntax.is_none_or(|syntax| syntax == Syntax::Sheet) {
         return sheet::read(&Grid::decode_all(&name, &bytes)?);
+    }
+    if let Some(ending) = FOREIGN_ENDINGS.iter().find(|ending| syntax.is_none() && has_ending(path, ending)) {
+        let error = Diagnostic::error(format!("{name}: a parameter model cannot be a .{ending} file"));
+        return Err(error.with_help("write it as TOML, PICT, CSV or xlsx, or name its syntax with `--from`").into());
     }
     let source = Source::decode(name, &bytes)?;
     match syntax.unwrap_or_else(|| Syntax::of(&source)) {

@@ -13,6 +13,8 @@ use crate::{Cell, Choice, Diagnostic, Diagnostics, Grid, GridRow, Parameter, Sou
 /// What a spreadsheet shows for a formula that has failed.
 const FAILURES: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
+const LAYOUT: &str = "give each parameter a column: its name in the first row, and its values below";
+
 /// Reads the first of `grids` for parameters, and any worksheet called "Constraints" for those.
 pub(super) fn read(grids: &[Grid]) -> Result<Model, Diagnostics> {
     let is_for_constraints = |grid: &&Grid| grid.worksheet.as_deref().is_some_and(is_heading);
@@ -24,10 +26,18 @@ pub(super) fn read(grids: &[Grid]) -> Result<Model, Diagnostics> {
         let message = format!("this row is taken for a title, and row {} for the header", rows[0].line);
         draft.warn(|draft| draft.source.error(cell.span.clone(), message));
     }
-    let end = rows.iter().skip(1).position(is_heading_row).map_or(rows.len(), |below| below + 1);
+    let end = (1..rows.len()).find(|&at| starts_constraints(rows, at)).unwrap_or(rows.len());
 
     let mut constraints: Vec<(&Source, &Cell)> = Vec::new();
     let columns = columns(&table.source, &rows[..end])?;
+    check_for_constraint(&table.source, &rows[..end])?;
+    if let [(first, _), (second, _), ..] = columns[..]
+        && ["parameter", "parameters", "factor", "factors"].contains(&first.text.to_lowercase().as_str())
+        && ["value", "level"].iter().any(|own| second.text.to_lowercase().starts_with(own))
+    {
+        let error = table.source.error(first.span.clone(), "this sheet seems to have a row for each parameter");
+        return Err(error.with_help(format!("{LAYOUT}; if this is one, rename it")).into());
+    }
     draft.ignores_case = columns.iter().map(|(name, _)| name.text.to_uppercase()).all_unique();
     draft.each(columns, |draft, (name, values)| {
         if is_heading(&name.text) {
@@ -40,7 +50,7 @@ pub(super) fn read(grids: &[Grid]) -> Result<Model, Diagnostics> {
 
     let blocks = extra.iter().map(|grid| (&grid.source, &grid.rows[..])).chain([(&table.source, &rows[end..])]);
     for (source, rows) in blocks {
-        let cells = rows.iter().filter(|row| !is_heading_row(row)).flat_map(GridRow::filled);
+        let cells = rows.iter().flat_map(GridRow::filled).filter(|(_, cell)| !is_heading(&cell.text));
         constraints.extend(cells.map(|(_, cell)| (source, cell)));
     }
     draft.each(constraints, |draft, (source, cell)| {
@@ -62,8 +72,33 @@ fn is_heading(text: &str) -> bool {
     ["constraints", "constraint"].iter().any(|own| own.eq_ignore_ascii_case(text.trim_end_matches(':')))
 }
 
-fn is_heading_row(row: &GridRow) -> bool {
-    row.filled().all(|(_, cell)| is_heading(&cell.text))
+/// Whether an empty row stands right above the row `at`.
+fn is_set_apart(rows: &[GridRow], at: usize) -> bool {
+    at > 0 && rows[at].line > rows[at - 1].line + 1
+}
+
+/// Whether a row holds only the heading, or else starts with it and is set apart from the values.
+fn starts_constraints(rows: &[GridRow], at: usize) -> bool {
+    let mut headings = rows[at].filled().map(|(_, cell)| is_heading(&cell.text));
+    headings.next() == Some(true) && (is_set_apart(rows, at) || headings.all(|is_heading| is_heading))
+}
+
+/// Refuses a constraint that is set apart below the values without a heading, as it would become one of them.
+fn check_for_constraint(source: &Source, rows: &[GridRow]) -> Step {
+    let Some(start) = (1..rows.len()).find(|&at| is_set_apart(rows, at)) else { return Ok(()) };
+    let header = &rows[0];
+    let is_constraint = |(column, cell): &(usize, &Cell)| {
+        let text = cell.text.to_lowercase();
+        let words = text.split(|own: char| !own.is_alphanumeric()).collect_vec();
+        let is_named = |name: &str| name.split(|own: char| !own.is_alphanumeric()).all(|word| words.contains(&word));
+        (text.contains("=>") || (text.starts_with("if ") && text.contains(" then ")))
+            && !header.cells.get(*column).is_some_and(|name| is_heading(&name.text))
+            && header.filled().filter(|(_, name)| is_named(&name.text.to_lowercase())).nth(1).is_some()
+    };
+    rows[start..].iter().flat_map(GridRow::filled).find(is_constraint).map_or(Ok(()), |(_, cell)| {
+        let error = source.error(cell.span.clone(), "this looks like a constraint, but stands among the values");
+        Err(error.with_help("put a row that says `Constraints` above it"))
+    })
 }
 
 /// How many rows stand above the header: rows of one cell, or narrower rows that an empty row sets apart.
@@ -71,8 +106,11 @@ fn title_length(rows: &[GridRow]) -> usize {
     let width = |row: &GridRow| row.filled().count();
     let widest = rows.iter().map(width).max().unwrap_or(0);
     let Some(first_wide) = rows.iter().position(|row| width(row) == widest) else { return 0 };
-    let is_set_apart = first_wide > 0 && rows[first_wide].line > rows[first_wide - 1].line + 1;
-    if is_set_apart { first_wide } else { rows[..first_wide].iter().take_while(|row| width(row) == 1).count() }
+    if is_set_apart(rows, first_wide) {
+        first_wide
+    } else {
+        rows[..first_wide].iter().take_while(|row| width(row) == 1).count()
+    }
 }
 
 /// Each name in the first row, with the filled cells below it.
@@ -102,5 +140,6 @@ fn parameter(draft: &mut Draft, name: &Cell, values: &[&Cell]) -> Step {
     }
     let mut choices: Vec<Choice> = values.iter().map(choice).collect();
     infer_type(&mut choices);
-    draft.declare(Parameter::new(&name.text, choices), name.span.clone()).map(drop)
+    let declared = draft.declare(Parameter::new(&name.text, choices), name.span.clone());
+    declared.map(drop).map_err(|error| if values.is_empty() { error.with_help(LAYOUT) } else { error })
 }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use fewest_logic::{Comparison, Expr, Level, Value};
 
 use super::draft::{Draft, Step};
+use crate::source::as_seen;
 use crate::{Choice, Diagnostic, Parameter, Source, Span};
 
 /// The number that `text` spells in decimal, if it is a finite one.
@@ -51,14 +52,20 @@ pub(super) fn infer_type(choices: &mut [Choice]) {
     }
 }
 
-/// The levels that `written` stands for: those spelt so, or failing that those with the same number or truth.
+/// The levels that `written` stands for: those spelt so, or failing that those with the same number, truth or look.
 pub(super) fn levels_meaning(choices: &[Choice], written: &str) -> Vec<Level> {
     let is_spelt_so = |choice: &Choice| {
         choice.spellings.iter().any(|own| own == written) || matches!(&choice.value, Value::Text(own) if own == written)
     };
     let spelt_so = levels_where(choices, is_spelt_so);
     let typed = |text: &str| number(text).or_else(|| truth(text));
-    let Some(meant) = typed(written).filter(|_| spelt_so.is_empty()) else { return spelt_so };
+    if !spelt_so.is_empty() {
+        return spelt_so;
+    }
+    let Some(meant) = typed(written) else {
+        let seen = as_seen(written);
+        return levels_where(choices, |choice| matches!(&choice.value, Value::Text(own) if as_seen(own) == seen));
+    };
     levels_where(choices, |choice| match &choice.value {
         Value::Text(text) => typed(text).is_some_and(|own| Comparison::Equal.holds(&own, &meant)),
         own => Comparison::Equal.holds(own, &meant),

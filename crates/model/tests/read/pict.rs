@@ -125,3 +125,36 @@ fn nesting_is_limited_but_length_is_not() {
     assert_refused(&nested(50_000), "limit of 200 levels");
     assert_eq!(allowed(&space(&format!("A: 1, 2\n[A] = 1{};", " OR [A] = 1".repeat(5_000)))), "1");
 }
+
+#[test]
+fn names_and_values_that_look_the_same_are_the_same_unless_both_are_listed() {
+    assert_eq!(allowed(&space("Paper\u{a0}size: Le\u{301}gal, A4\n[Paper size] <> \"Légal\";")), "A4");
+    assert_eq!(allowed(&space("Name: e\u{301}, é\n[Name] <> \"é\";")), "e\u{301}");
+}
+
+#[test]
+fn slips_that_would_pass_for_parameters_or_values_are_named() {
+    assert_refused("OS: Win, Mac,\n  Linux, BSD\nRAM: 1", "2:3 this line seems to go on with the values above it");
+    assert_refused("A: 1\nIF A = 1 THEN A > 0;", "puts names in brackets");
+    assert_refused("A: 1\n[A] = 1;\nB: 1", "declare all parameters above");
+    let slips = [
+        ("OS,RAM\nWin,1\nMac,2", "1:1 this line has no `:`, so `OS` is taken for a parameter's name"),
+        ("OS: Win, Mac # desktop", "1:14 this is taken for part of a value"),
+        ("OS: Win; Mac", "1:5 this is taken for a single value"),
+    ];
+    for (text, wanted) in slips {
+        assert!(matches!(&warnings(text)[..], [only] if only.starts_with(wanted)), "{:?}", warnings(text));
+    }
+    assert!(warnings("Language: C#, F#\nMark: #, a;b").is_empty());
+}
+
+#[test]
+fn json_and_yaml_do_not_pass_for_pict() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [("matrix.yml", "os: [linux, mac]"), ("model.json", "{\"os\": [1, 2],\n\"n\": [3]}")] {
+        let path = folder.path().join(name);
+        std::fs::write(&path, text).unwrap();
+        assert!(fewest_model::read_model(&path, None).unwrap_err().to_string().contains("model cannot be a ."));
+        assert!(fewest_model::read_model(&path, Some(fewest_model::Syntax::Pict)).is_ok());
+    }
+}

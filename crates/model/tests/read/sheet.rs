@@ -106,3 +106,28 @@ fn a_workbook_gives_the_same_model_and_names_faulty_cells() {
     let shown = workbook("os == max").unwrap_err().to_string();
     assert!(shown.contains("[Constraints]:2") && shown.contains("in cell C2"), "{shown}");
 }
+
+#[test]
+fn a_constraint_below_the_values_never_becomes_one() {
+    let values = "OS,RAM\nWin,1\nMac,2\n\n";
+    let beside = sheet(&format!("{values}Constraints,OS = Win => RAM > 1")).unwrap().space;
+    assert_eq!(allowed(&beside), "Win 2, Mac 1, Mac 2");
+    for constraint in ["OS = Win => RAM > 1", "IF [OS] = 'Win' THEN [RAM] > 1"] {
+        let errors = sheet(&format!("{values}{constraint}")).unwrap_err();
+        assert!(brief(&errors.0[0]).starts_with("5:1 this looks like a constraint"), "{errors}");
+    }
+    assert_eq!(declared(&sheet(&format!("{values}os => 1")).unwrap().space), "OS: Win Mac os => 1; RAM: 1 2");
+}
+
+#[test]
+fn a_row_for_each_parameter_is_refused_with_the_right_layout() {
+    for text in ["Parameter,Values\nOS,\"Win, Mac\"", "Factor,Level 1,Level 2\nOS,Win,Mac", "OS,Win,Mac,BSD\nRAM,1,2"] {
+        assert!(brief(&sheet(text).unwrap_err().0[0]).contains("give each parameter a column"), "{text}");
+    }
+}
+
+#[test]
+fn names_and_values_that_look_the_same_are_the_same() {
+    let model = sheet("Taille\u{a0}max,Pays,Constraints\n1,Pe\u{301}rou,Pays = Pérou => `Taille max` > 1\n2").unwrap();
+    assert_eq!(allowed(&model.space), "2 Pe\u{301}rou");
+}

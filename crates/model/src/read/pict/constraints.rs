@@ -162,7 +162,14 @@ impl<'t> Reader<'t, '_, '_> {
 
     fn parameter(&mut self) -> Step<(usize, Span)> {
         let start = self.next_offset();
-        self.expect("[", "a parameter in brackets, such as `[Name]`")?;
+        let head = self.rest.trim_start().split(['\n', '[', '"']).next().unwrap_or_default();
+        self.expect("[", "a parameter in brackets, such as `[Name]`").map_err(|error| {
+            if head.contains(':') {
+                error.with_help("declare all parameters above the first constraint")
+            } else {
+                error
+            }
+        })?;
         let name = self.until(']', start)?;
         let span = start..self.offset();
         Ok((self.terms.draft.require(&name, span.clone())?, span))

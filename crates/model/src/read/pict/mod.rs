@@ -48,9 +48,11 @@ impl<'s> PictDeclarations<'s> {
         let mut model =
             PictDeclarations { draft, options, written: Vec::new(), constraints_start: source.text().len() };
         let mut lines = source.text().lines().filter(|line| !line.trim().is_empty() && !is_comment(line)).peekable();
+        let mut previous = None;
         while let Some(line) = lines.next_if(|line| !is_submodel(line) && !is_constraint(line)) {
-            let step = model.parameter(line);
+            let step = model.check_colon(line, previous).and_then(|()| model.parameter(line));
             model.draft.note(step)?;
+            previous = Some(line);
         }
         model.draft.end_parameters()?;
         while let Some(line) = lines.next_if(|line| !is_constraint(line)) {
@@ -75,6 +77,43 @@ impl<'s> PictDeclarations<'s> {
         self.draft.finish()
     }
 
+    /// PICT allows a separator in place of the colon, so a wrapped list or a table would pass for parameters.
+    fn check_colon(&mut self, line: &str, previous: Option<&str>) -> Step {
+        let separator = self.options.value_separator;
+        if line.contains(':') {
+            return Ok(());
+        }
+        let is_open = |previous: &str| previous.contains(':') && previous.trim_end().ends_with(separator);
+        if line.starts_with(char::is_whitespace) && previous.is_some_and(is_open) {
+            let error = self.draft.error(line.trim(), "this line seems to go on with the values above it");
+            return Err(error.with_help("put all values of a parameter on one line, or a `:` after a new name"));
+        }
+        let is_first_such = previous.is_none_or(|previous| previous.contains(':'));
+        if let Some((name, _)) = line.split_once(separator).filter(|_| is_first_such) {
+            self.draft.warn(|draft| {
+                let message = format!("this line has no `:`, so `{}` is taken for a parameter's name", name.trim());
+                draft
+                    .error(line.trim(), message)
+                    .with_help("a table with a column for each parameter needs `--from sheet`")
+            });
+        }
+        Ok(())
+    }
+
+    /// Warns of what PICT makes part of a value, though it was hardly meant so.
+    fn check_values(&mut self, values: &str) {
+        let separator = self.options.value_separator;
+        let (part, message, help) = if let Some(start) = values.trim_start().find(" # ") {
+            let help = "a comment needs a line of its own".to_owned();
+            (values.trim_start()[start..].trim(), "this is taken for part of a value", help)
+        } else if !values.contains(separator) && values.contains([';', '，', '、']) {
+            (values.trim(), "this is taken for a single value", format!("put `{separator}` between values"))
+        } else {
+            return;
+        };
+        self.draft.warn(|draft| draft.error(part, message).with_help(help));
+    }
+
     fn parameter(&mut self, line: &str) -> Step {
         let separator = self.options.value_separator;
         let parts = line.split_once(':').or_else(|| line.split_once(separator));
@@ -85,6 +124,7 @@ impl<'s> PictDeclarations<'s> {
             None => (head.trim(), None),
         };
         let span = self.draft.source.span_of(name);
+        self.check_values(values);
         let mut written = Vec::new();
         for value in values.split(separator).map(str::trim) {
             match value.strip_prefix('<').and_then(|rest| self.draft.find(rest.strip_suffix('>')?)) {
@@ -105,6 +145,9 @@ impl<'s> PictDeclarations<'s> {
         let error = self.draft.error(line.trim(), "expected a parameter, such as `Name: a, b`");
         if is_unmarked_constraint(line) {
             return error.with_help("the first constraint must start with `IF`, `[`, or `(` and then a `[Name]`");
+        }
+        if line.to_uppercase().contains(" THEN ") {
+            return error.with_help("a constraint puts names in brackets: `IF [A] = \"a\" THEN [B] > 1;`");
         }
         error
     }

@@ -7,6 +7,7 @@ use wildmatch::WildMatch;
 use super::number;
 use crate::read::draft::{Draft, Step};
 use crate::read::values::levels_where;
+use crate::source::as_seen;
 use crate::{Choice, Diagnostic, Span};
 
 /// The most pairs of values that a comparison of two parameters is spelt out for.
@@ -51,7 +52,12 @@ impl<'d, 's> Terms<'d, 's> {
         let mut levels = Vec::new();
         for literal in literals {
             self.check_type(parameter, &literal.key, &literal.span)?;
-            let equal = levels_where(&self.keys[parameter], |key| *key == literal.key);
+            let mut equal = levels_where(&self.keys[parameter], |key| *key == literal.key);
+            if let (true, Value::Text(text)) = (equal.is_empty(), &literal.key) {
+                let seen = as_seen(text);
+                equal =
+                    levels_where(&self.keys[parameter], |key| matches!(key, Value::Text(own) if as_seen(own) == seen));
+            }
             if equal.is_empty() {
                 self.draft.warn(|draft| unknown_value(draft, parameter, literal.span.clone()));
             }

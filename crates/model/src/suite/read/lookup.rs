@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use fewest_logic::{Level, Value};
 use itertools::Itertools;
 
+use crate::source::as_seen;
 use crate::suite::delimited::unguarded;
 use crate::suite::spelling::meanings;
 use crate::suite::{OPEN, whole_text};
@@ -56,7 +57,8 @@ pub(super) struct Names<'a> {
 }
 
 fn loose_name(name: &str) -> String {
-    name.trim_start_matches(['\'', '$', '#'])
+    as_seen(name)
+        .trim_start_matches(['\'', '$', '#'])
         .replace(|c: char| c.is_whitespace() || "_-\"".contains(c), "")
         .to_lowercase()
 }
@@ -115,9 +117,9 @@ pub(super) struct Values<'a> {
 /// Ever looser keys for a value.
 const READINGS: [fn(&str) -> String; 3] = [plain, |text| plain(text).to_lowercase(), bare];
 
-/// With the space that editors change made uniform.
+/// With the space and the accents that editors change made uniform.
 fn plain(text: &str) -> String {
-    text.replace(SHOWN_RETURN, "\r").split_whitespace().join(" ")
+    as_seen(text).replace(SHOWN_RETURN, "\r").split_whitespace().join(" ")
 }
 
 /// Without case or the marks around a value, and with numbers in one notation.
@@ -141,6 +143,22 @@ fn local_numbers(text: &str) -> impl Iterator<Item = String> {
         let is_number = groups[1..].iter().all(|group| group.len() == 3) && number.parse::<f64>().is_ok();
         is_number.then(|| bare(&(number + percent)))
     })
+}
+
+/// The dates, as `2024-01-31`, that `text` may be where a spreadsheet has shown one in its own way.
+fn local_dates(text: &str) -> Vec<String> {
+    const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    let parts = text.split(['/', '.', '-', ' ', ',']).filter(|part| !part.is_empty());
+    let Some((first, second, third)) = parts.collect_tuple() else { return Vec::new() };
+    let date = |(year, month, day): (&str, &str, &str)| {
+        let century = if year.len() == 2 { "20" } else { "" };
+        let named = || MONTHS.iter().position(|name| month.to_lowercase().starts_with(name)).map(|index| index + 1);
+        Some(format!("{century}{year}-{:02}-{:02}", month.parse().ok().or_else(named)?, day.parse::<u8>().ok()?))
+    };
+    if first.len() == 4 && first.parse::<u16>().is_ok() {
+        return date((first, second, third)).into_iter().collect();
+    }
+    [(third, second, first), (third, first, second)].into_iter().filter_map(date).collect()
 }
 
 impl<'a> Values<'a> {
@@ -176,8 +194,12 @@ impl<'a> Values<'a> {
         }
         let loosely = || READINGS.iter().zip(&self.loose).find_map(|(key, values)| values.get(&key(text)));
         let locally = || {
-            let numbers = &self.loose[READINGS.len() - 1];
-            local_numbers(text.trim()).filter_map(|key| numbers.get(&key)).all_equal_value().ok()
+            let values = &self.loose[READINGS.len() - 1];
+            local_numbers(text.trim())
+                .chain(local_dates(text.trim()))
+                .filter_map(|key| values.get(&key))
+                .all_equal_value()
+                .ok()
         };
         pick.or_else(loosely).or_else(locally).map_or(Meaning::Unknown, Meaning::Value)
     }
