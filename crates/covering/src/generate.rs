@@ -62,7 +62,8 @@ pub fn generate(space: &Space, options: &Options, watcher: &dyn Watcher) -> Resu
     let ordering_steps = if options.budget == Budget::Fast { allowance.steps / 3 } else { ORDERING_STEPS };
     let mut order = best_first(&parts, &kept, ordering_steps);
     let mut covered = required;
-    if let Some(most_rows) = options.most_rows.filter(|&most_rows| most_rows < order.len()) {
+    let limit = options.most_rows.filter(|&most_rows| most_rows < order.len());
+    if let Some(most_rows) = limit {
         covered -= cut(&mut parts, &order[..most_rows], &mut allowance, random);
         order = best_first(&parts, &kept, ordering_steps);
     }
@@ -73,7 +74,7 @@ pub fn generate(space: &Space, options: &Options, watcher: &dyn Watcher) -> Resu
         changed: given.iter().zip(test).positions(|(given, own)| given.is_some() && given != own).collect(),
     });
     let (kept, lower_bound) = (kept.collect(), parts.iter().map(|part| part.lower_bound).sum());
-    Ok(Generated { rows, required, covered, lower_bound, kept })
+    Ok(Generated { rows, required, covered, is_cut: limit.is_some(), lower_bound, kept })
 }
 
 /// A first complete array for each job, and the places of the `wanted` tests.
@@ -138,7 +139,8 @@ fn search(
     let mut unsearched: u64 = parts.iter().map(|part| part.required).sum();
     let mut rows: usize = parts.iter().map(|part| part.rows.len()).sum();
     // If the suite will be cut, what is left of it needs steps too.
-    let mut whole = allowance.part(if options.most_rows.is_some_and(|most_rows| most_rows < rows) { 0.4 } else { 1.0 });
+    let may_be_cut = options.most_rows.is_some_and(|most_rows| most_rows < rows || options.method == Method::Locating);
+    let mut whole = allowance.part(if may_be_cut { 0.4 } else { 1.0 });
     for part in parts {
         rows -= part.rows.len();
         let (task, first) = (&part.task, std::mem::take(&mut part.rows));

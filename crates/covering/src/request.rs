@@ -116,6 +116,8 @@ pub struct Generated {
     pub required: u64,
     /// How many of them the rows hold; all, unless `most_rows` was too few.
     pub covered: u64,
+    /// Whether rows were left out to stay within `most_rows`. Such a suite need not be locating.
+    pub is_cut: bool,
     /// No complete suite that has the kept rows is smaller than this.
     pub lower_bound: usize,
     /// One entry for each row of `Options::keep`.

@@ -111,6 +111,13 @@ fn a_few_rows_hold_the_most_that_they_can() {
 }
 
 #[test]
+fn a_locating_suite_that_is_cut_still_covers_what_it_can() {
+    let suite =
+        verified(&uniform(3, 3), &Options { method: Method::Locating, most_rows: Some(12), ..Options::default() });
+    assert_eq!((suite.rows.len(), suite.covered, suite.is_cut), (12, 27, true));
+}
+
+#[test]
 fn locating_suites_stay_small() {
     let (space, options) = (uniform(8, 3), Options { method: Method::Locating, ..Options::default() });
     let rows = verified(&space, &options).rows;
