@@ -28,4 +28,5 @@ pub use fewest_logic as logic;
 pub use fewest_model as model;
 pub use fewest_rank as rank;
 pub use fewest_run as run;
+pub use fewest_sampling as sampling;
 pub use fewest_verify as verify;

@@ -101,7 +101,8 @@ impl Arithmetic {
 }
 
 impl Value {
-    pub(crate) fn real(&self) -> Option<f64> {
+    /// The size of a number.
+    pub fn real(&self) -> Option<f64> {
         match *self {
             Value::Int(number) => Some(number as f64),
             Value::Real(number) => Some(number),
@@ -110,7 +111,7 @@ impl Value {
     }
 
     /// How two values of one kind are ordered.
-    pub(crate) fn order(&self, other: &Value) -> Option<Ordering> {
+    pub fn order(&self, other: &Value) -> Option<Ordering> {
         match (self, other) {
             (Value::Bool(left), Value::Bool(right)) => Some(left.cmp(right)),
             (Value::Text(left), Value::Text(right)) => Some(left.cmp(right)),

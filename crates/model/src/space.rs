@@ -2,6 +2,8 @@
 
 use fewest_logic::{Expr, Level, Value};
 
+use crate::Range;
+
 /// One test: a level for each parameter, in model order.
 pub type Row = Vec<Level>;
 
@@ -36,6 +38,8 @@ pub struct Parameter {
     pub strength: Option<usize>,
     /// A result is never combined: it shows the value that the constraints force, if any.
     pub is_result: bool,
+    /// The range that the valid values are taken from, if the model gives one.
+    pub range: Option<Range>,
 }
 
 /// One value of a parameter.

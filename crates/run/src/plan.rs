@@ -63,7 +63,7 @@ impl Plan {
     /// The tests with these rows, under the ids that a suite would give them.
     pub fn trials(&self, rows: &[Row]) -> Vec<RowTest<'_>> {
         let picks = |row: &Row| row.iter().map(|&level| Some(Pick { level, alias: 0 })).collect();
-        let ids = Suite { tests: rows.iter().map(picks).collect(), own_columns: Vec::new() }.ids(&self.space);
+        let ids = Suite { tests: rows.iter().map(picks).collect(), ..Suite::default() }.ids(&self.space);
         let unnumbered = |id: String| id.split('-').take(1).collect();
         rows.iter()
             .zip(ids)

@@ -7,6 +7,7 @@ mod blame;
 mod check;
 mod cover;
 mod locate;
+mod numbers;
 mod owed;
 mod possible;
 mod rows;
@@ -17,6 +18,7 @@ mod validity;
 pub use check::{Finding, FindingKind, check, contradiction};
 pub use cover::{CoverReport, cover};
 pub use locate::{LocatingReport, indistinguishable};
+pub use numbers::cover_suite;
 pub use size::TooLarge;
 pub use validity::{Flaw, InvalidRow};
 

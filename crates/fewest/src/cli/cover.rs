@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::input::{self, GoalFlags, ModelFlags};
 use super::outcome::{Failure, Verdict};
+use super::sample::{RangeFlags, refuse};
 use super::terminal;
 use super::wording::{self, counted, number};
 
@@ -32,6 +33,8 @@ pub struct Arguments {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    ranges: RangeFlags,
 }
 
 /// A suite, and all that was found out about it.
@@ -44,7 +47,9 @@ struct Measured {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
-    let space = arguments.model.read()?;
+    refuse(&[("--method", arguments.goal.sampling_method().is_some())], "must be covering or locating here")?;
+    let mut space = arguments.model.read()?;
+    arguments.ranges.apply(&mut space)?;
     let file = read_suite(&arguments.suite, &space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
     input::warn_about_suite(&space, &file);
     let measured = measure(arguments, space, file).map_err(|error| Failure::BadInput(error.to_string()))?;
@@ -66,7 +71,7 @@ fn measure(arguments: &Arguments, space: Space, file: SuiteFile) -> Result<Measu
     let locating = (arguments.goal.method() == Method::Locating)
         .then(|| verify::indistinguishable(&space, &rows, strength, listed))
         .transpose()?;
-    let report = verify::cover(&space, &rows, strength, listed)?;
+    let report = verify::cover_suite(&space, &file.suite, rows, strength, listed)?;
     Ok(Measured { space, file, strength, report, locating })
 }
 

@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 
 use fewest::covering::{Budget, GenerateError, Generated, Method, Options, Watcher, generate};
 use fewest::model::{Space, Suite, SuiteFormat};
+use fewest::sampling::Points;
 use indicatif::DecimalBytes;
 
 use super::destination::Destination;
 use super::input::{GoalFlags, ModelFlags};
 use super::keep::Keep;
 use super::outcome::{Failure, Verdict};
+use super::sample::{RangeFlags, SampleFlags, refuse};
 use super::watch::Watch;
 use super::{machine, terminal, wording};
 
@@ -34,13 +36,13 @@ pub struct Arguments {
     /// Stop searching as soon as N tests cover everything
     #[arg(long, value_name = "N")]
     enough: Option<usize>,
-    /// Write at most N tests, with as much coverage as they can give
+    /// Write at most N tests, with as much coverage as they can give; or draw N
     #[arg(short = 'n', long = "tests", value_name = "N")]
     most_tests: Option<NonZeroUsize>,
     /// Keep the tests of this suite, mend those that no longer fit, and add as few as possible
     #[arg(long, value_name = "SUITE")]
     keep: Option<PathBuf>,
-    /// Choose among suites that are about equally good
+    /// Choose among suites that are about equally good, or among scramblings
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Write to this file instead of standard output
@@ -52,6 +54,10 @@ pub struct Arguments {
     /// The most threads to use; the suite does not depend on it [default: all cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    ranges: RangeFlags,
+    #[command(flatten)]
+    sample: SampleFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -84,38 +90,65 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let start = Instant::now();
-    let space = arguments.model.read()?;
-    let destination = arguments.destination()?;
-    let keep = arguments.keep.as_deref().map(|path| Keep::read(path, &space, &destination)).transpose()?;
-    let format = arguments.format(keep.as_ref().and_then(Keep::format_in_place))?;
-    if format == SuiteFormat::Xlsx && matches!(destination, Destination::Stdout) && io::stdout().is_terminal() {
-        return Err(Failure::BadInput("a workbook cannot be shown on a terminal; add -o FILE.xlsx".to_owned()));
+    let points = arguments.sample.points(arguments.goal.sampling_method(), arguments.seed)?;
+    let mut space = arguments.model.read()?;
+    arguments.ranges.apply(&mut space)?;
+    match points {
+        Some(points) => draw(arguments, &space, points),
+        None => cover_combinations(arguments, &space, start),
     }
+}
 
-    let options = arguments.options(&space, keep.as_ref(), start.elapsed());
+fn draw(arguments: &Arguments, space: &Space, points: Points) -> Result<Verdict, Failure> {
+    refuse(&arguments.for_covering(), "is not for sampling")?;
+    let destination = arguments.destination()?;
+    let format = arguments.format(&destination, None)?;
+    let count = arguments.most_tests.map(usize::from);
+    let (suite, account) = arguments.sample.draw((&arguments.model, space), &arguments.ranges, points, count)?;
+    destination.write(&suite.write(space, format).map_err(|error| Failure::BadInput(error.to_string()))?)?;
+    terminal::say(&account);
+    Ok(Verdict::AllIsWell)
+}
+
+fn cover_combinations(arguments: &Arguments, space: &Space, start: Instant) -> Result<Verdict, Failure> {
+    let destination = arguments.destination()?;
+    let keep = arguments.keep.as_deref().map(|path| Keep::read(path, space, &destination)).transpose()?;
+    let format = arguments.format(&destination, keep.as_ref().and_then(Keep::format_in_place))?;
+
+    let options = arguments.options(space, keep.as_ref(), start.elapsed());
     let watch = Watch::start();
-    let generated = generate(&space, &options, &watch);
+    let generated = generate(space, &options, &watch);
     let was_stopped = watch.wants_stop();
     drop(watch);
-    let generated = generated.map_err(|error| refusal(error, &arguments.model, &space, &options))?;
+    let generated = generated.map_err(|error| refusal(error, &arguments.model, space, &options))?;
 
-    let write = |suite: &Suite| suite.write(&space, format).map_err(|error| Failure::BadInput(error.to_string()));
+    let write = |suite: &Suite| suite.write(space, format).map_err(|error| Failure::BadInput(error.to_string()));
     match keep {
-        None => destination.write(&write(&Suite::new(&space, &generated.rows))?)?,
+        None => destination.write(&write(&Suite::new(space, &generated.rows))?)?,
         Some(keep) => {
-            let suite = keep.carry_over(&space, &generated, format);
-            let changes = keep.changes(&space, &suite, &generated);
+            let suite = keep.carry_over(space, &generated, format);
+            let changes = keep.changes(space, &suite, &generated);
             let data = write(&suite)?;
             keep.save_what_would_be_lost(&changes, &suite, &data)?;
             destination.write(&data)?;
             terminal::say(&changes.account);
         }
     }
-    terminal::say(&closing_line(&space, &options, &generated, was_stopped));
+    terminal::say(&closing_line(space, &options, &generated, was_stopped));
     Ok(Verdict::AllIsWell)
 }
 
 impl Arguments {
+    /// The flags that only a covering or locating suite has a use for.
+    fn for_covering(&self) -> [(&str, bool); 4] {
+        [
+            ("-t", self.goal.stated_strength().is_some()),
+            ("--keep", self.keep.is_some()),
+            ("--effort", self.effort.is_some()),
+            ("--time", self.time.is_some()),
+        ]
+    }
+
     fn destination(&self) -> Result<Destination, Failure> {
         let output = self.output.as_deref();
         match output.filter(|output| self.model.files().any(|file| super::destination::is_same_file(output, &file))) {
@@ -125,10 +158,10 @@ impl Arguments {
     }
 
     /// The flag decides, then the format of a suite that is being updated, then the file's ending.
-    fn format(&self, in_place: Option<SuiteFormat>) -> Result<SuiteFormat, Failure> {
+    fn format(&self, destination: &Destination, in_place: Option<SuiteFormat>) -> Result<SuiteFormat, Failure> {
         let output = self.output.as_deref().unwrap_or(Path::new(""));
         let is_foreign = |ending: &str| output.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-        Ok(match self.format {
+        let format = match self.format {
             Some(Format::Tsv) => SuiteFormat::Tsv,
             Some(Format::Csv) => SuiteFormat::Csv,
             Some(Format::Json) => SuiteFormat::Json,
@@ -141,7 +174,11 @@ impl Arguments {
                 return Err(Failure::BadInput(message));
             }
             None => in_place.or_else(|| SuiteFormat::of_path(output)).unwrap_or_default(),
-        })
+        };
+        if format == SuiteFormat::Xlsx && matches!(destination, Destination::Stdout) && io::stdout().is_terminal() {
+            return Err(Failure::BadInput("a workbook cannot be shown on a terminal; add -o FILE.xlsx".to_owned()));
+        }
+        Ok(format)
     }
 
     fn options(&self, space: &Space, keep: Option<&Keep>, spent: Duration) -> Options {

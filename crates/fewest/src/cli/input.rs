@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use fewest::covering;
 use fewest::model::{Diagnostic, Model, Space, SuiteFile, Syntax, read_model};
 use fewest::verify::{self, Flaw};
+use fewest::{covering, sampling};
 use itertools::Itertools;
 
 use super::outcome::Failure;
@@ -28,17 +28,29 @@ pub struct GoalFlags {
     /// How many parameters each combination joins, from 1 to 6 [default: the model's own, or 2]
     #[arg(short = 't', long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=6))]
     strength: Option<u8>,
-    /// What the suite does for each combination
+    /// How tests are chosen
     #[arg(long, value_name = "NAME", default_value = "covering", ignore_case = true)]
     method: Method,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Method {
-    /// Hold it in some test
+    /// The fewest tests that hold every combination; best where a few discrete values interact
     Covering,
-    /// Also tell it from all others by the tests that hold it, so that failures show their cause
+    /// More tests, such that the set of failed ones tells which combination is the cause
     Locating,
+    /// Evenly spread points; the first choice for ranges, and best if -n is a power of 2
+    Sobol,
+    /// Evenly spread points for any -n; best for up to about ten parameters
+    Halton,
+    /// Evenly spread points; for few parameters, and -n a power of the least prime not below their number
+    Faure,
+    /// Evenly spaced along each range from the first few points on; for short runs over two or three parameters
+    Weyl,
+    /// Independent points, as statistics such as a failure rate under a profile assume
+    Random,
+    /// The "minimal standard" generator, to repeat published experiments
+    Lcg,
 }
 
 impl GoalFlags {
@@ -56,9 +68,21 @@ impl GoalFlags {
 
     pub fn method(&self) -> covering::Method {
         match self.method {
-            Method::Covering => covering::Method::Covering,
             Method::Locating => covering::Method::Locating,
+            _ => covering::Method::Covering,
         }
+    }
+
+    pub fn sampling_method(&self) -> Option<sampling::Method> {
+        Some(match self.method {
+            Method::Covering | Method::Locating => return None,
+            Method::Sobol => sampling::Method::Sobol,
+            Method::Halton => sampling::Method::Halton,
+            Method::Faure => sampling::Method::Faure,
+            Method::Weyl => sampling::Method::Weyl,
+            Method::Random => sampling::Method::Random,
+            Method::Lcg => sampling::Method::Lcg,
+        })
     }
 }
 

@@ -77,7 +77,9 @@ impl Keep {
             let (mut repairs, mut is_filled) = (Vec::new(), false);
             for (at, parameter) in space.parameters.iter().enumerate() {
                 let spelled = |cell: Option<Pick>| cell.map(|pick| pick.spelling(parameter));
-                let (before, after) = (spelled(old[at]).or_else(|| strays.get(&(test, at)).copied()), spelled(new[at]));
+                let unlisted = self.file.suite.number(test, at).map(ToString::to_string);
+                let before = spelled(old[at]).or(unlisted.as_deref()).or_else(|| strays.get(&(test, at)).copied());
+                let after = spelled(new[at]);
                 match before.filter(|_| before != after) {
                     Some(before) => {
                         repairs.push(format!("{} `{before}` -> `{}`", parameter.name, after.unwrap_or("?")))

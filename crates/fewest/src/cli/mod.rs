@@ -12,6 +12,7 @@ pub mod machine;
 pub mod outcome;
 pub mod pict;
 pub mod run;
+pub mod sample;
 pub mod shrink;
 pub mod terminal;
 pub mod testing;

@@ -6,6 +6,7 @@ mod generate;
 mod keep;
 mod measure;
 mod pict;
+mod sample;
 #[cfg(unix)]
 mod results;
 #[cfg(unix)]

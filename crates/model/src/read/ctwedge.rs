@@ -6,7 +6,7 @@ use super::Model;
 use super::draft::{Draft, Step};
 use super::infix::{Dialect, Kind, Passage, Tokens};
 use super::values::{infer_type, integers, text_choice};
-use crate::{Choice, Diagnostics, Parameter, Source};
+use crate::{Choice, Diagnostics, Parameter, Range, Source};
 
 /// Whether `text` starts as a CTWedge model does.
 pub(super) fn is_ctwedge(text: &str) -> bool {
@@ -64,6 +64,7 @@ impl<'s> Reader<'s> {
         }
         let name = self.tokens.take().text;
         self.expect(":")?;
+        let is_range = self.tokens.sees("[");
         let choices = if self.tokens.eat("Boolean") {
             [true, false].map(|truth| Choice::new(Value::Bool(truth), truth.to_string())).into()
         } else if self.tokens.eat("{") {
@@ -74,7 +75,8 @@ impl<'s> Reader<'s> {
             return Err(self.passage.unexpected(&self.tokens, "`Boolean`, `{a, b}` or `[1 .. 9]`"));
         };
         self.tokens.eat(";");
-        Ok((Parameter::new(name, choices), name))
+        let range = Range::of_listed(&choices).filter(|_| is_range);
+        Ok((Parameter { range, ..Parameter::new(name, choices) }, name))
     }
 
     fn elements(&mut self) -> Step<Vec<Choice>> {

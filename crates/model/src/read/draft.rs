@@ -13,7 +13,7 @@ use crate::source::as_seen;
 use crate::{Choice, Constraint, Diagnostic, Diagnostics, Group, Parameter, Severity, Source, Space, Span};
 
 /// The most values of one parameter. One level more stays free for "does not apply".
-pub(super) const MOST_VALUES: usize = Level::MAX as usize - 2;
+pub(crate) const MOST_VALUES: usize = Level::MAX as usize - 2;
 
 /// The most values of all parameters together.
 pub(super) const MOST_VALUES_IN_ALL: usize = 2_000_000;
@@ -215,6 +215,7 @@ impl<'s> Draft<'s> {
     pub fn finish(mut self) -> Result<Model, Diagnostics> {
         self.end_parameters()?;
         self.conditionals.lower(&mut self.space)?;
+        self.space.list_limits()?;
         Ok(Model { space: self.space, recipe: Default::default(), warnings: self.warnings })
     }
 }

@@ -15,8 +15,10 @@ mod values;
 
 use std::path::Path;
 
+pub(crate) use draft::MOST_VALUES;
 pub use pict::{PictDeclarations, PictOptions};
 pub use syntax::Syntax;
+pub(crate) use values::number;
 
 use crate::grid::is_workbook;
 use crate::source::{has_ending, read_bytes};

@@ -9,7 +9,7 @@ use crate::source::as_seen;
 use crate::{Choice, Diagnostic, Parameter, Source, Span};
 
 /// The number that `text` spells in decimal, if it is a finite one.
-pub(super) fn number(text: &str) -> Option<Value> {
+pub(crate) fn number(text: &str) -> Option<Value> {
     let real = || text.parse().ok().filter(|real: &f64| real.is_finite()).map(Value::Real);
     text.parse().map(Value::Int).ok().or_else(real)
 }

@@ -53,8 +53,8 @@ fn member(parameter: &Parameter, value: Json) -> String {
 }
 
 /// Appends the object of those members that the cells of `test` have.
-fn push_object(text: &mut String, members: &PerPick<Option<String>>, test: &[Option<Pick>]) {
-    let present = test.iter().enumerate().filter_map(|(at, cell)| members.get(at, (*cell)?).as_deref());
+fn push_object(text: &mut String, members: &PerPick<Option<String>>, test: usize) {
+    let present = members.of_test(test).filter_map(Option::as_deref);
     text.push('{');
     text.extend(Itertools::intersperse(present, ","));
     text.push('}');
@@ -62,17 +62,17 @@ fn push_object(text: &mut String, members: &PerPick<Option<String>>, test: &[Opt
 
 /// One test a line, so that the file compares well.
 pub(super) fn write(space: &Space, suite: &Suite) -> String {
-    let values = PerPick::new(space, |of, pick| (!of.is_result).then(|| member(of, typed(of, pick))));
-    let expect = PerPick::new(space, |of, pick| of.is_result.then(|| member(of, typed(of, pick))));
+    let values = PerPick::new(space, suite, |of, pick| (!of.is_result).then(|| member(of, typed(of, pick))));
+    let expect = PerPick::new(space, suite, |of, pick| of.is_result.then(|| member(of, typed(of, pick))));
     let spelled =
-        PerPick::new(space, |of, pick| hides_spelling(of, pick).then(|| member(of, json!(pick.spelling(of)))));
+        PerPick::new(space, suite, |of, pick| hides_spelling(of, pick).then(|| member(of, json!(pick.spelling(of)))));
     let mut text = format!("{{\"version\":{VERSION},\"tests\":[");
-    for (row, (test, id)) in suite.tests.iter().zip(suite.ids(space)).enumerate() {
-        text.extend([if row == 0 { "" } else { "," }, "\n{\"id\":\"", &id, "\",\"values\":"]);
+    for (test, id) in suite.ids(space).into_iter().enumerate() {
+        text.extend([if test == 0 { "" } else { "," }, "\n{\"id\":\"", &id, "\",\"values\":"]);
         push_object(&mut text, &values, test);
         text.push_str(",\"expect\":");
         push_object(&mut text, &expect, test);
-        if test.iter().enumerate().any(|(at, cell)| cell.is_some_and(|pick| spelled.get(at, pick).is_some())) {
+        if spelled.of_test(test).any(Option::is_some) {
             text.push_str(",\"spelled\":");
             push_object(&mut text, &spelled, test);
         }
@@ -94,18 +94,19 @@ fn matrix_value(parameter: &Parameter, pick: Pick) -> Json {
 
 /// A job for each test, or for each batch of tests if there are too many. Any further key would be read as a dimension.
 pub(super) fn write_matrix(space: &Space, suite: &Suite) -> String {
-    let members = PerPick::new(space, |of, pick| Some(member(of, matrix_value(of, pick))));
-    let push_tests = |text: &mut String, tests: &[Vec<Option<Pick>>]| {
-        for (row, test) in tests.iter().enumerate() {
+    let members = PerPick::new(space, suite, |of, pick| Some(member(of, matrix_value(of, pick))));
+    let push_tests = |text: &mut String, tests: &[usize]| {
+        for (row, &test) in tests.iter().enumerate() {
             text.push_str(if row == 0 { "" } else { "," });
             push_object(text, &members, test);
         }
     };
     let mut text = String::from("{\"include\":[");
-    if suite.tests.len() <= MOST_JOBS {
-        push_tests(&mut text, &suite.tests);
+    let tests = (0..suite.tests.len()).collect_vec();
+    if tests.len() <= MOST_JOBS {
+        push_tests(&mut text, &tests);
     } else {
-        for (batch, number) in suite.tests.chunks(suite.tests.len().div_ceil(MOST_JOBS)).zip(1..) {
+        for (batch, number) in tests.chunks(tests.len().div_ceil(MOST_JOBS)).zip(1..) {
             text.push_str(&format!("{}{{\"batch\":{number},\"tests\":[", if number == 1 { "" } else { "," }));
             push_tests(&mut text, batch);
             text.push_str("]}");

@@ -14,6 +14,9 @@ fn every_form_of_parameter_is_read() {
         ("p = { min = 0, max = 9, step = 4, default = 5 }", "p: 0 4 5 8", 2),
         ("p = { min = -60.0, max = 12, default = 0 }", "p: -60.0 0.0 12.0", 1),
         ("p = { min = -0.1, max = 0.3, step = 0.1 }", "p: -0.1 0.0 0.1 0.2 0.3", 0),
+        ("p = { min = 0, max = 9999999999, default = 7 }", "p: 0 7 9999999999", 1),
+        ("p = { min = 1, max = 20, step = 2, scale = 'log' }", "p: 1 2 4 8 16", 0),
+        ("p = { min = 0.001, max = 1, step = 10, scale = 'log' }", "p: 0.001 0.01 0.1 1.0", 0),
         ("p = { min = 0.0, max = 1.0, step = 0.6 }", "p: 0.0 0.6", 0),
     ];
     for (parameter, wanted, default) in cases {
@@ -64,9 +67,10 @@ fn mistakes_are_named() {
         ("", "p = { value = [1] }", "did you mean `values`?"),
         ("", "p = { values = [1], flag = '-p' }", "just one of"),
         ("", "p = { values = ['fast'], default = 'fats' }", "did you mean `fast`?"),
+        ("", "p = { min = 0, max = 1, scale = 'log' }", "must start above 0"),
         ("", "p = { min = 1 }", "`max` is missing"),
         ("", "p = { min = 1, max = 2, default = 3 }", "outside the range"),
-        ("", "p = { min = 0, max = 9999999999 }", "the limit is 65533"),
+        ("", "p = { min = 0, max = 9999999999, step = 2 }", "the limit is 65533"),
         ("", "p = { min = 0.0, max = 1e300, step = 1e-300 }", "the limit is 65533"),
         ("", "p = [nan]", "not finite"),
         ("", "p = []", "`p` has no values"),

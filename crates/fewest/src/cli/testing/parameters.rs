@@ -16,11 +16,13 @@ pub fn test_parameters(
     source: Source,
     job: &JobFlags,
 ) -> Result<Verdict, Failure> {
-    let Model { space, recipe, .. } = model.read_with_recipe()?;
+    let Model { mut space, recipe, .. } = model.read_with_recipe()?;
     let setup = job.command.setup(recipe, &space, &model.path)?;
     let baseline = job.baseline.as_deref().map(Results::open).transpose()?;
     let identity = identity(&space);
+    flags.ranges.apply(&mut space)?;
     let mut chosen = flags.choose(model, &space, &identity, source, baseline.as_ref(), job.threads())?;
+    chosen.suite.list_numbers(&mut space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
 
     let plan = Plan::new(&space);
     let tests = plan.tests(&space, &mut chosen.suite).map_err(|error| Failure::BadInput(error.to_string()))?;

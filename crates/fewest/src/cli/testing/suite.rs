@@ -12,6 +12,7 @@ use itertools::Itertools;
 use crate::cli::generate::refusal;
 use crate::cli::input::{self, GoalFlags, ModelFlags};
 use crate::cli::outcome::Failure;
+use crate::cli::sample::{RangeFlags, SampleFlags};
 use crate::cli::watch::Watch;
 use crate::cli::{machine, terminal};
 
@@ -31,6 +32,10 @@ pub struct SuiteFlags {
     /// Choose among suites and trials that are about equally good
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    #[command(flatten)]
+    pub ranges: RangeFlags,
+    #[command(flatten)]
+    sample: SampleFlags,
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +58,16 @@ pub struct Chosen {
 impl SuiteFlags {
     /// The flags of a job that generates nothing but trials.
     pub fn for_trials(strength: Option<u8>, seed: u64) -> SuiteFlags {
-        SuiteFlags { goal: GoalFlags::covering(strength), fast: false, effort: None, most_tests: None, seed }
+        let (ranges, sample) = Default::default();
+        SuiteFlags {
+            goal: GoalFlags::covering(strength),
+            fast: false,
+            effort: None,
+            most_tests: None,
+            seed,
+            ranges,
+            sample,
+        }
     }
 
     /// The flag decides, then the strength that a suite has, then the model.
@@ -73,6 +87,7 @@ impl SuiteFlags {
         let plain = |suite, strength| Chosen { suite, strength, former_ids: Vec::new() };
         let is_same_model = |results: &Results| identity.changes(&results.manifest().job).next().is_none();
         let options = self.options(space, threads);
+        let points = self.sample.points(self.goal.sampling_method(), self.seed)?;
         match (source, baseline) {
             (Source::File(path), _) => Ok(plain(read_valid(path, space)?, None)),
             (Source::Results(results), _) if !is_same_model(results) => {
@@ -83,6 +98,11 @@ impl SuiteFlags {
                 Ok(plain(read_valid(&results.suite_path(), space)?, results.manifest().strength))
             }
             (Source::Model, None) => {
+                if let Some(points) = points {
+                    let (suite, account) = self.sample.draw((model, space), &self.ranges, points, options.most_rows)?;
+                    terminal::say(&account);
+                    return Ok(plain(suite, None));
+                }
                 let generated = generate_watched(model, space, &options)?;
                 let strength = (generated.covered == generated.required).then_some(options.strength);
                 Ok(plain(Suite::new(space, &generated.rows), strength))
@@ -141,7 +161,8 @@ fn read_valid(path: &Path, space: &Space) -> Result<Suite, Failure> {
     if let Some(stray) = file.strays.first() {
         return Err(refusal(stray.test, &verify::Flaw::Malformed));
     }
-    let invalid = verify::cover(space, &file.suite.rows(), 1, 0).map(|report| report.invalid).unwrap_or_default();
+    let invalid = verify::cover_suite(space, &file.suite, file.suite.rows(), 1, 0);
+    let invalid = invalid.map(|report| report.invalid).unwrap_or_default();
     match invalid.first() {
         Some(invalid) => Err(refusal(invalid.row, &invalid.flaw)),
         None => Ok(file.suite),
@@ -169,6 +190,9 @@ fn carry_over(
 ) -> Chosen {
     ids.resize(generated.kept.len(), None);
     file.strays.iter().for_each(|stray| ids[stray.test] = None);
+    for numbers in &file.suite.numbers {
+        numbers.iter().positions(Option::is_some).for_each(|test| ids[test] = None);
+    }
     let mut former_ids = vec![None; generated.rows.len()];
     for (kept, id) in generated.kept.iter().zip(ids) {
         former_ids[kept.row] = id.filter(|_| kept.changed.iter().all(|at| file.absent.contains(at)));

@@ -8,7 +8,7 @@ use fewest_logic::{Level, Value};
 use super::Model;
 use super::draft::{Draft, Step};
 use super::values::{infer_type, integers, levels_meaning, number, text_choice, truth};
-use crate::{Choice, Diagnostics, Parameter, Source, Span};
+use crate::{Choice, Diagnostics, Parameter, Range, Source, Span};
 
 /// Whether `text` looks like an ACTS model of either form.
 pub(super) fn is_acts(text: &str) -> bool {
@@ -59,12 +59,13 @@ impl Declaration<'_> {
         if self.kind == Type::Unstated {
             infer_type(&mut choices);
         }
+        let range = Range::of_listed(&choices).filter(|_| self.valid.len() == 1 && choices.len() > 2);
         // An invalid value may well be of the wrong type.
         let invalid =
             |text: &&str| Choice { is_negative: true, ..self.typed(text).unwrap_or_else(|| text_choice(text)) };
         choices.extend(self.invalid.iter().map(invalid));
         let default = self.base.and_then(|base| levels_meaning(&choices, base).first().copied()).unwrap_or(0);
-        draft.declare(Parameter { default, ..Parameter::new(self.name.text, choices) }, self.name.span).map(drop)
+        draft.declare(Parameter { default, range, ..Parameter::new(self.name.text, choices) }, self.name.span).map(drop)
     }
 
     fn valid_choices(&self, draft: &Draft, value: &Written) -> Step<Vec<Choice>> {

@@ -93,6 +93,11 @@ impl Meaning<'_, '_> {
     /// Compares a parameter with a constant, or with a word that is to be one of its values.
     fn test(&mut self, parameter: usize, comparison: Comparison, constant: &Node) -> Step<Expr> {
         let written = if let Form::Constant(Value::Text(text)) = &constant.form { text } else { constant.text };
+        if self.draft.space.parameters[parameter].dense_range().is_some()
+            && let Some(limit) = number(written)
+        {
+            return Ok(Expr::Compare(comparison, Box::new(Expr::Var(parameter)), Box::new(Expr::Const(limit))));
+        }
         let equal = levels_meaning(self.choices(parameter), written);
         let is_word = matches!(constant.form, Form::Word);
         if equal.is_empty() && is_word && comparison == Comparison::Equal && written.eq_ignore_ascii_case("null") {

@@ -3,6 +3,7 @@
 mod command;
 mod item;
 mod parameter;
+mod range;
 
 use item::Item;
 use itertools::Itertools;

@@ -5,20 +5,22 @@ use itertools::Itertools;
 
 use super::item::{Item, Key};
 use crate::read::draft::{Draft, Step};
-use crate::read::values::{integer_choice, integers, levels_meaning, text_choice};
-use crate::{Choice, Parameter, Span};
+use crate::read::values::{levels_meaning, text_choice};
+use crate::{Choice, Parameter, Range, Span};
 
 /// The keys that each give the values; a parameter has one of them.
 const FORMS: [&str; 4] = ["values", "args", "flag", "min"];
 
-const KEYS: [&str; 12] =
-    ["values", "args", "flag", "min", "max", "step", "default", "when", "strength", "negative", "weights", "aliases"];
+const KEYS: [&str; 13] = [
+    "values", "args", "flag", "min", "max", "step", "scale", "default", "when", "strength", "negative", "weights",
+    "aliases",
+];
 
 pub(super) fn declare(draft: &mut Draft, name: &Key, item: &Item) -> Step {
     let mut parameter = Parameter::new(*name.get_ref(), Vec::new());
     if item.value.is_table() {
         item.allow_only(&KEYS)?;
-        parameter.choices = choices(draft, name.span(), item)?;
+        parameter.choices = choices(draft, name.span(), item, &mut parameter.range)?;
         draft.check_size(parameter.choices.len() as u128, name.span())?;
         qualify(&mut parameter, item)?;
     } else if item.value.is_array() && !["constraints", "command"].contains(name.get_ref()) {
@@ -34,8 +36,8 @@ pub(super) fn declare(draft: &mut Draft, name: &Key, item: &Item) -> Step {
     draft.declare(parameter, name.span()).map(drop)
 }
 
-fn choices(draft: &Draft, name: Span, item: &Item) -> Step<Vec<Choice>> {
-    let is_range = ["min", "max", "step"].iter().any(|key| item.get(key).is_some());
+fn choices(draft: &Draft, name: Span, item: &Item, range: &mut Option<Range>) -> Step<Vec<Choice>> {
+    let is_range = ["min", "max", "step", "scale"].iter().any(|key| item.get(key).is_some());
     let forms = FORMS.into_iter().filter(|&form| if form == "min" { is_range } else { item.get(form).is_some() });
     match forms.collect_vec()[..] {
         ["values"] => item.list("values")?.iter().map(Item::choice).collect(),
@@ -46,55 +48,17 @@ fn choices(draft: &Draft, name: Span, item: &Item) -> Step<Vec<Choice>> {
             let [off, on] = [false, true].map(|truth| Choice::new(Value::Bool(truth), truth.to_string()));
             Ok(vec![Choice { args: Some(Vec::new()), ..off }, standing_for(on, &item.require("flag")?)?])
         }
-        ["min"] => range(draft, name, item),
+        ["min"] => {
+            let (own, choices) = super::range::read(draft, name, item)?;
+            *range = Some(own);
+            Ok(choices)
+        }
         _ => Err(item.source.error(name, "a parameter needs just one of `values`, `args`, `flag`, or `min` and `max`")),
     }
 }
 
 fn standing_for(choice: Choice, args: &Item) -> Step<Choice> {
     Ok(Choice { args: Some(args.texts()?.into_iter().map(str::to_owned).collect()), ..choice })
-}
-
-/// The values of a range, in ascending order. Its default is one of them even if no step lands on it.
-fn range(draft: &Draft, name: Span, item: &Item) -> Step<Vec<Choice>> {
-    let (min, max, step, default) = (item.require("min")?, item.require("max")?, item.get("step"), item.get("default"));
-    let bounds = min.real()?..=max.real()?;
-    if bounds.is_empty() {
-        return Err(max.error("`max` is less than `min`"));
-    }
-    if let Some(default) = default.as_ref().filter(|default| default.real().is_ok_and(|real| !bounds.contains(&real))) {
-        return Err(default.error("the default lies outside the range"));
-    }
-    if [&min, &max].into_iter().chain(&step).chain(&default).all(|number| number.value.is_integer()) {
-        let step = step.map_or(Ok(1), |step| step.positive())?;
-        let mut choices = integers(draft, min.integer()?..=max.integer()?, step, name)?;
-        if let Some(default) = default.map(|default| default.integer()).transpose()?
-            && let Err(place) = choices
-                .binary_search_by_key(&default, |choice| if let Value::Int(own) = choice.value { own } else { 0 })
-        {
-            choices.insert(place, integer_choice(default));
-        }
-        return Ok(choices);
-    }
-    let mut reals = match step {
-        Some(step) => steps(draft, *bounds.start(), *bounds.end(), &step)?,
-        None => vec![*bounds.start(), *bounds.end()],
-    };
-    reals.extend(default.map(|default| default.real()).transpose()?);
-    // Adding zero turns -0.0 into 0.0.
-    let reals = reals.into_iter().map(|real| real + 0.0).sorted_by(f64::total_cmp).dedup();
-    Ok(reals.map(|real| Choice::new(Value::Real(real), format!("{real:?}"))).collect())
-}
-
-/// Rounds to as many decimals as the start and the step have, so that three steps of 0.1 give 0.3.
-fn steps(draft: &Draft, least: f64, most: f64, item: &Item) -> Step<Vec<f64>> {
-    let step = Some(item.real()?).filter(|&step| step > 0.0).ok_or_else(|| item.error("expected a step above 0"))?;
-    let count = ((most - least) / step).round() + 1.0;
-    draft.check_size(count as u128, item.span.clone())?;
-    let decimals = |real: f64| real.to_string().split_once('.').map_or(0, |(_, fraction)| fraction.len());
-    let decimals = decimals(least).max(decimals(step));
-    let rounded = |real: f64| format!("{real:.decimals$}").parse().unwrap_or(real);
-    Ok((0..count as u32).map(|steps| rounded(least + f64::from(steps) * step)).filter(|&real| real <= most).collect())
 }
 
 /// Applies the keys that say more about the values.
@@ -110,9 +74,15 @@ fn qualify(parameter: &mut Parameter, item: &Item) -> Step {
         let level = levels_meaning(&parameter.choices, written).first().map(|&level| usize::from(level));
         level.ok_or_else(|| parameter.unknown_value(item.source, written, span))
     };
-    for (value, weight) in item.table("weights")? {
+    let weights = item.table("weights")?;
+    let unit = unit_weight(&weights);
+    if let Some((value, _)) = weights.first().filter(|_| unit > 1 && parameter.dense_range().is_some()) {
+        return Err(item.source.error(value.span(), "the weights of a range without a step must be whole numbers"));
+    }
+    parameter.choices.iter_mut().for_each(|choice| choice.weight = unit);
+    for (value, weight) in weights {
         let level = level(parameter, value.get_ref(), value.span())?;
-        parameter.choices[level].weight = weight.positive()?;
+        parameter.choices[level].weight = if unit == 1 { weight.positive()? } else { scaled(&weight, unit)? };
     }
     for (value, aliases) in item.table("aliases")? {
         let level = level(parameter, value.get_ref(), value.span())?;
@@ -132,4 +102,15 @@ fn qualify(parameter: &mut Parameter, item: &Item) -> Step {
     }
     parameter.strength = item.get("strength").map(|strength| strength.positive()).transpose()?;
     Ok(())
+}
+
+/// What a weight of 1 becomes: weights are kept as whole numbers, and a profile is often written in fractions.
+fn unit_weight(weights: &[(Key, Item)]) -> u32 {
+    if weights.iter().any(|(_, weight)| weight.value.is_float()) { 1_000_000 } else { 1 }
+}
+
+fn scaled(weight: &Item, unit: u32) -> Step<u32> {
+    let scaled = (weight.real()? * f64::from(unit)).round();
+    let is_in_reach = (1.0..=4e9).contains(&scaled);
+    is_in_reach.then_some(scaled as u32).ok_or_else(|| weight.error("expected a weight from 0.000001 to 4000"))
 }

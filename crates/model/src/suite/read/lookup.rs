@@ -99,15 +99,17 @@ impl<'a> Names<'a> {
 }
 
 /// What a cell says.
-#[derive(Clone, Copy)]
 pub(super) enum Meaning {
     Value(Pick),
+    /// A number of a dense range.
+    Unlisted(Value),
     Open,
     Unknown,
 }
 
 /// The values of a parameter, by name.
 pub(super) struct Values<'a> {
+    parameter: &'a Parameter,
     exact: HashMap<&'a str, Pick>,
     /// For each of [`READINGS`].
     loose: Vec<Unique<Pick>>,
@@ -181,7 +183,7 @@ impl<'a> Values<'a> {
         if let Some(level) = parameter.choices.iter().position(|choice| choice.value == Value::Null) {
             exact.insert(NULL, Pick { level: level as Level, alias: 0 });
         }
-        Values { exact, loose: loose.collect(), is_guarded }
+        Values { parameter, exact, loose: loose.collect(), is_guarded }
     }
 
     pub fn meaning(&self, cell: &Cell) -> Meaning {
@@ -201,6 +203,18 @@ impl<'a> Values<'a> {
                 .all_equal_value()
                 .ok()
         };
-        pick.or_else(loosely).or_else(locally).map_or(Meaning::Unknown, Meaning::Value)
+        let unlisted = || {
+            let number = |text: &str| self.parameter.unlisted_number(text);
+            let local = || local_numbers(text.trim()).filter_map(|key| number(&key)).all_equal_value().ok();
+            number(&bare(text)).or_else(local).map(Meaning::Unlisted)
+        };
+        let listed = pick.or_else(loosely).map(Meaning::Value);
+        // In a dense range `1.000` is the number 1, and not a listed 1000.
+        let plain_number = || self.parameter.unlisted_number(text.trim()).map(Meaning::Unlisted);
+        listed
+            .or_else(plain_number)
+            .or_else(|| locally().map(Meaning::Value))
+            .or_else(unlisted)
+            .unwrap_or(Meaning::Unknown)
     }
 }

@@ -150,15 +150,17 @@ impl<'a> Reading<'a> {
 
     fn take(&mut self, line: &'a Line) {
         let mut test: Vec<Option<Pick>> = vec![None; self.space.parameters.len()];
+        let mut unlisted = Vec::new();
         let (mut unknown, mut filled, mut values) = (Vec::new(), 0, 0);
         for (column, parameter, lookup) in &self.known {
             let Some(cell) = line.cell(*column) else { continue };
             let meaning = lookup.meaning(cell);
             filled += usize::from(!cell.text.is_empty());
-            values += usize::from(matches!(meaning, Meaning::Value(_)));
+            values += usize::from(matches!(meaning, Meaning::Value(_) | Meaning::Unlisted(_)));
             match meaning {
                 Meaning::Value(pick) => test[*parameter] = Some(pick),
                 Meaning::Open => {}
+                Meaning::Unlisted(number) => unlisted.push((*parameter, number)),
                 Meaning::Unknown => unknown.push((*parameter, cell)),
             }
         }
@@ -178,6 +180,12 @@ impl<'a> Reading<'a> {
         for (parameter, cell) in unknown {
             let diagnostic = self.unknown_value(parameter, cell);
             self.file.strays.push(Stray { test: self.tests.len(), parameter, written: cell.text.clone(), diagnostic });
+        }
+        for (parameter, number) in unlisted {
+            let numbers = &mut self.file.suite.numbers;
+            numbers.resize(self.space.parameters.len(), Vec::new());
+            numbers[parameter].resize(self.tests.len(), None);
+            numbers[parameter].push(Some(number));
         }
         self.file.suite.tests.push(test);
         self.tests.push(line);
