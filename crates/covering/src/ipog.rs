@@ -164,7 +164,7 @@ impl<'a> Missing<'a> {
                 self.owed.cells(self.shape, stem, bit, &mut cells);
                 self.work += 50 + (words.len() * cells.len()) as u64;
                 if draft.oracle.is_possible(&cells) {
-                    place(draft, &mut words, &cells);
+                    place(draft, &mut words, &cells, column);
                     continue;
                 }
                 let (word, mask) = (stem.span.start + bit / bits::WORD, 1 << (bit % bits::WORD));
@@ -179,7 +179,7 @@ impl<'a> Missing<'a> {
 }
 
 /// Makes some row hold a possible combination. `words` has the words of row numbers in which cells may be open.
-fn place(draft: &mut Draft, words: &mut Vec<usize>, cells: &[Cell]) {
+fn place(draft: &mut Draft, words: &mut Vec<usize>, cells: &[Cell], column: usize) {
     let mut first_fit = words.len();
     for (at, &word) in words.iter().enumerate().rev() {
         match draft.holding_and_fitting(word, cells) {
@@ -196,7 +196,8 @@ fn place(draft: &mut Draft, words: &mut Vec<usize>, cells: &[Cell]) {
     let row = draft.push();
     let is_placed = draft.decide(row, cells);
     assert!(is_placed, "a possible combination fits into an empty row");
-    if words.last() != Some(&(row / bits::WORD)) {
+    // A row that is full up to this column serves no other leftover, and looking through such rows is quadratic.
+    if draft.rows[row].is_decided[..=column].contains(&false) && words.last() != Some(&(row / bits::WORD)) {
         words.push(row / bits::WORD);
     }
 }

@@ -173,6 +173,10 @@ impl<'a> Mender<'a> {
             }
             Broken::Formula(formula) => {
                 let formula = &rules.formulas[formula];
+                self.work += formula.work;
+                if formula.distance.is_out_of_reach(&rules.domains, row, &|_| false) {
+                    return false;
+                }
                 self.work += 8 * formula.columns.len() as u64;
                 rules.conditions[formula.condition].holds(&rules.domains, row)
             }

@@ -115,7 +115,7 @@ impl Measured {
         let mut line = wording::coverage(self.file.suite.tests.len(), *covered, *required, &noun);
         match self.locating.as_ref().map(|locating| locating.ambiguous) {
             None => {}
-            Some(0) => line += " and tell them apart",
+            Some(0) => line += wording::and_tell_apart(self.file.suite.tests.len()),
             Some(count) => line += &format!("; {} cannot be told from another", number(count)),
         }
         if !invalid.is_empty() {

@@ -222,8 +222,11 @@ fn closing_line(space: &Space, options: &Options, generated: &Generated, was_sto
     let Generated { rows, covered, required, lower_bound, .. } = generated;
     let coverage =
         wording::coverage(rows.len(), *covered, *required, &wording::combination_in(space, options.strength));
-    let is_cut_short = options.most_rows.is_some_and(|most| rows.len() >= most);
-    let apart = if options.method == Method::Locating && !is_cut_short { " and tell them apart" } else { "" };
+    let apart = match options.method {
+        Method::Locating if generated.is_cut => ", but -n is too few to tell them apart",
+        Method::Locating => wording::and_tell_apart(rows.len()),
+        Method::Covering => "",
+    };
     let kept = if options.keep.is_empty() { "" } else { " with the kept tests" };
     let least = wording::number(*lower_bound as u64);
     let bound = match covered == required {

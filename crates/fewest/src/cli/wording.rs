@@ -72,6 +72,11 @@ pub fn coverage(tests: usize, covered: u64, required: u64, noun: &str) -> String
     format!("{subject} {} of {} ({}.{}%)", number(covered), counted(required, noun), per_mille / 10, per_mille % 10)
 }
 
+/// What follows [`coverage`] for a locating suite.
+pub fn and_tell_apart(tests: usize) -> &'static str {
+    if tests == 1 { " and tells them apart" } else { " and tell them apart" }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -86,6 +86,7 @@ fn a_locating_suite_passes_the_locating_check_and_a_smallest_covering_one_does_n
     let folder = Folder::with_model(&uniform(4, 3));
     folder.ok("gen m.pict --method locating -o locating.tsv").says("tell them apart");
     folder.ok("cover m.pict locating.tsv --method locating");
+    folder.ok("gen m.pict --method locating -n 12").says("all 54 pairs, but -n is too few to tell them apart");
     folder.ok("gen m.pict -o covering.tsv");
     assert!(folder.exits(1, "cover m.pict covering.tsv --method locating").out.starts_with("confused: "));
 }

@@ -6,11 +6,11 @@ mod generate;
 mod keep;
 mod measure;
 mod pict;
-mod sample;
 #[cfg(unix)]
 mod results;
 #[cfg(unix)]
 mod run;
+mod sample;
 #[cfg(unix)]
 mod unix;
 
