@@ -311,3 +311,27 @@ fn a_damaged_file_never_panics() {
         }
     }
 }
+
+#[test]
+fn a_large_file_reads_as_its_bytes_do() {
+    let values = "a_long_first_value, the_second_value, \"quoted\" value";
+    let text: String = (0..10).map(|at| format!("p{at}: {values}\n")).collect();
+    let space = fewest_model::parse_model(&fewest_model::Source::new("m.pict", text), None).unwrap().space;
+    let row = |test: u32| (0..10).map(|at| Some((test / 3_u32.pow(at) % 3) as u16)).collect();
+    let suite = Suite::new(&space, &(0..6000).map(row).collect::<Vec<_>>());
+    let folder = tempfile::tempdir().unwrap();
+    for (name, format) in [("s.csv", SuiteFormat::Csv), ("s.json", SuiteFormat::Json)] {
+        let clean = String::from_utf8(suite.write(&space, format).unwrap()).unwrap();
+        let (early, late) = clean.split_at(clean.len() / 2);
+        let flawed = [late.replacen("second", "other", 1), late.replacen('\n', "\n\n", 1), late.replace("\n]}", "")];
+        for text in flawed.iter().map(|late| format!("{early}{late}")).chain([clean.clone()]) {
+            let path = folder.path().join(name);
+            std::fs::write(&path, &text).unwrap();
+            let whole = parse_suite(&path.display().to_string(), text.as_bytes(), &space);
+            assert!(
+                text.len() > 1 << 20
+                    && format!("{:?}", fewest_model::read_suite(&path, &space)) == format!("{whole:?}")
+            );
+        }
+    }
+}

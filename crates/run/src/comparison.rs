@@ -130,7 +130,10 @@ impl Compare for Comparison {
 
     fn difference(&self, old: &Execution, new: &Execution) -> io::Result<Option<Difference>> {
         if old.end != new.end {
-            let what = format!("its end ({} instead of {})", new.end, old.end);
+            let what = match (&old.end, &new.end) {
+                (End::Exit(old), End::Exit(new)) => format!("exit code ({new} instead of {old})"),
+                (old, new) => format!("how it ends ({new} instead of {old})"),
+            };
             let excerpt = excerpt::last_words(if new.end == End::Exit(0) { old } else { new })?;
             return Ok(Some(Difference { what, excerpt }));
         }

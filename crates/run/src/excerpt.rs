@@ -42,7 +42,8 @@ pub(crate) fn diff(old: &Output, new: &Output) -> io::Result<String> {
         [&old_part, &new_part].map(|part| part.lines_with_terminator().take(WINDOW_LINES).collect_vec());
     let edits = similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
     let changes = edits.iter().flat_map(|edit| edit.iter_changes(&old_lines, &new_lines)).collect_vec();
-    let changes = &changes[..=changes.iter().rposition(|change| change.tag() != ChangeTag::Equal).unwrap_or(0)];
+    let last = changes.iter().rposition(|change| change.tag() != ChangeTag::Equal);
+    let changes = &changes[..last.map_or(0, |last| last + 1)];
     // A long run of one kind would push the other side out of sight.
     let mut lines = Vec::new();
     for (tag, run) in &changes.iter().chunk_by(|change| change.tag()) {
@@ -59,7 +60,7 @@ pub(crate) fn diff(old: &Output, new: &Output) -> io::Result<String> {
         lines.splice(MOST_SHOWN_LINES.., ["...".to_owned()]);
     }
     let column = if start > line_start { format!(", from byte {}", start - line_start + 1) } else { String::new() };
-    Ok(format!("@@ line {line}{column} @@\n{}", lines.join("\n")))
+    Ok(format!("@@ line {line}{column}: -expected +actual @@\n{}", lines.join("\n")))
 }
 
 /// Where two outputs first differ. Bytes count from 0, and lines from 1.

@@ -15,6 +15,7 @@ struct Bench<'r, 'a, 'p> {
     runner: &'r mut Runner<'a, RowTest<'p>>,
     plan: &'p Plan,
     verdicts: HashMap<Row, Verdict>,
+    was_interrupted: bool,
 }
 
 impl Bench<'_, '_, '_> {
@@ -48,7 +49,11 @@ impl Trials for Bench<'_, '_, '_> {
     type Error = io::Error;
 
     fn run(&mut self, rows: &[Row]) -> io::Result<Vec<Outcome>> {
-        let verdicts = self.runner.run_trials(&self.plan.trials(rows))?;
+        let verdicts = match self.runner.run_trials(&self.plan.trials(rows)) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => Vec::new(),
+            verdicts => verdicts?,
+        };
+        self.was_interrupted |= verdicts.is_empty();
         for (row, verdict) in rows.iter().zip(&verdicts) {
             self.verdicts.entry(row.clone()).and_modify(|own| own.merge(verdict)).or_insert_with(|| verdict.clone());
         }
@@ -70,7 +75,7 @@ pub fn investigate<'t, 'p>(
     }
     let repeats = runner.executions() - before;
     let inquiry = Inquiry { most_trials: inquiry.most_trials - repeats, ..inquiry };
-    let mut bench = Bench { runner, plan, verdicts: HashMap::new() };
+    let mut bench = Bench { runner, plan, verdicts: HashMap::new(), was_interrupted: false };
     let outcomes = report.verdicts.iter().map(|verdict| bench.for_search(&verdict.outcome)).collect_vec();
     let rows = tests.iter().map(RowTest::row).collect_vec();
     let Findings { causes, default_fails, base, is_complete, effort } =
@@ -86,6 +91,7 @@ pub fn investigate<'t, 'p>(
     let is_own = |&(at, level): &(usize, _)| level != plan.space().parameters[at].default;
     report.base = base.map(|base| plan.named(&base.into_iter().enumerate().filter(is_own).collect_vec()));
     (report.default_fails, report.is_complete) = (default_fails, is_complete);
+    report.was_interrupted = bench.was_interrupted;
     report.effort = Effort { confirm: effort.confirm + repeats, ..effort };
     report.rank_suspects();
     report.take_stock(runner);

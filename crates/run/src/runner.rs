@@ -135,7 +135,6 @@ impl<'a, T: Test> Runner<'a, T> {
         };
         let is_same_oracle = self.earlier.is_some_and(|earlier| earlier.manifest().oracle == self.oracle.identity());
         let batch = &Batch { tests, numbers, are_trials, is_same_oracle, next: 0.into(), excerpts: 0.into() };
-        self.executions += tests.len();
         let this = &*self;
         let shares: io::Result<Vec<_>> = thread::scope(|scope| {
             let spawn = |_| thread::Builder::new().spawn_scoped(scope, || this.work(batch)).ok();
@@ -145,7 +144,9 @@ impl<'a, T: Test> Runner<'a, T> {
                 others.into_iter().map(|other| other.join().unwrap_or_else(|why| std::panic::resume_unwind(why)));
             [own].into_iter().chain(joined).collect()
         });
-        Ok(shares?.into_iter().kmerge_by(|one, other| one.0 < other.0).map(|placed| placed.1).collect())
+        let shares = shares?;
+        self.executions += tests.len();
+        Ok(shares.into_iter().kmerge_by(|one, other| one.0 < other.0).map(|placed| placed.1).collect())
     }
 
     fn work(&self, batch: &Batch<T>) -> io::Result<Vec<(usize, Verdict)>> {

@@ -39,8 +39,10 @@ pub trait Judge<T: Clone> {
         false
     }
 
-    /// Puts the items first that most likely matter beside the `kept` ones.
-    fn rank(&self, _kept: &[T], _items: &mut [T]) {}
+    /// Puts the items first that most likely matter beside the `kept` ones, and says whether that is more than a guess.
+    fn rank(&self, _kept: &[T], _items: &mut [T]) -> bool {
+        false
+    }
 }
 
 /// A part of `failing` that fails in the same way, and from which no item can go.
@@ -56,19 +58,19 @@ pub fn shrink<T: Clone, J: Judge<T>>(failing: Vec<T>, judge: &mut J) -> Result<V
 fn narrow<T: Clone, J: Judge<T>>(mut failing: Vec<T>, judge: &mut J) -> Result<Vec<T>, J::Error> {
     let (mut kept, mut open) = (Vec::new(), failing.clone());
     while !open.is_empty() {
-        judge.rank(&kept, &mut open);
+        let is_ranked = judge.rank(&kept, &mut open);
         let prefix = |length: usize| [&kept, &open[..length]].concat();
         // The shortest failing prefix is at least `least` long, and at most `most`.
         let (mut least, mut most) = (0, open.len());
         let lengths = (0..most).collect_vec();
         least += lengths.partition_point(|&length| judge.is_cleared(&prefix(length)));
-        // The ranking is often right, so steps start small.
-        let mut step = 0;
+        // A ranking is often right, and the kept items are often enough. Steps then start small.
+        let mut step = if is_ranked || least == 0 { 0 } else { most };
         while least < most {
             let length = (least + step).min((least + most - 1) / 2);
             match judge.try_only(&prefix(length))? {
                 Trial::SameFailure(ran) => (most, failing) = (length, ran),
-                _ => (least, step) = (length + 1, 3 * step + 2),
+                _ => (least, step) = (length + 1, if is_ranked { 3 * step + 2 } else { most }),
             }
         }
         open.truncate(most);

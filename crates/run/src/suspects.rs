@@ -77,7 +77,8 @@ pub fn suspects<T: Test>(failing: &[&T], passing: &[&T]) -> Vec<Suspect> {
         }
     }
 
-    let mut waiting = search.candidates.into_iter().map(|own| (failing_with(&own), own)).collect_vec();
+    let likely = search.candidates.into_iter().filter(|own| own.failing > 2 * own.passing);
+    let mut waiting = likely.map(|own| (failing_with(&own), own)).collect_vec();
     let (mut open, mut listed) = (all.failing.clone(), Vec::<Candidate>::new());
     while listed.len() < MOST_LISTED && !waiting.is_empty() {
         let gain = |(held, own): &(FixedBitSet, Candidate)| score(held.intersection_count(&open), own.passing);

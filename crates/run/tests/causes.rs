@@ -53,7 +53,7 @@ fn planted_causes_up_to_the_strength_are_found_exactly_and_no_others() {
         assert!(findings.is_complete && findings.causes.iter().all(|own| own.holds_everywhere && own.needs.is_empty()));
         (shrinking, found) = (shrinking + findings.effort.shrink, found + findings.causes.len());
     }
-    assert!(shrinking <= 30 * found, "{shrinking} trials for {found} causes");
+    assert!(shrinking <= 15 * found, "{shrinking} trials for {found} causes");
 }
 
 #[test]

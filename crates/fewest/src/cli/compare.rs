@@ -25,7 +25,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let (old, new) = (Results::open(&arguments.old)?, Results::open(&arguments.new)?);
     let (old_name, new_name) = (arguments.old.display(), arguments.new.display());
-    let comparison = arguments.criteria.comparison(new.manifest().criteria.clone())?;
+    let comparison = arguments.criteria.comparison(new.manifest().criteria.clone(), Some(&old))?;
     let printer = arguments.report.open()?;
 
     let lost = old.suite()?.iter().filter(|test| new.runs(test.id()) == 0).count();

@@ -18,8 +18,8 @@ pub(super) const RUNS_OF_FAILING_DEFAULTS: usize = 16;
 /// Runs that are shared among all causes to look for a first sign of flakiness.
 const SHARED_RUNS: usize = 40;
 
-/// Runs that a search which meets its limit has left for that.
-pub(super) const RESERVE: usize = 2 * SHARED_RUNS;
+/// The fewest of them that a cause gets, however many there are.
+const LEAST_SHARE: usize = 6;
 
 /// Failures after which a cause that has never passed, in any row, needs no more of the shared runs.
 const CONVINCING_FAILURES: usize = 16;
@@ -69,6 +69,11 @@ impl<T: Trials> Finder<'_, T> {
         self.evidence.get(&self.defaults).is_some_and(is_sure)
     }
 
+    /// The trials that it may take to confirm the leads.
+    pub(super) fn reserve(&self) -> usize {
+        2 * SHARED_RUNS + LEAST_SHARE * self.leads.len()
+    }
+
     /// Spends the shared runs.
     pub(super) fn confirm_all(&mut self) -> Step<bool, T> {
         self.repeat_leads(Self::share_of)
@@ -76,7 +81,7 @@ impl<T: Trials> Finder<'_, T> {
 
     /// Most go to the leads that some passing row holds, as a flaky one would be.
     fn share_of(&self, lead: &Lead) -> usize {
-        let share = (SHARED_RUNS / self.leads.len()).min(SHARED_RUNS / 2) + 1;
+        let share = (SHARED_RUNS / self.leads.len()).clamp(LEAST_SHARE, SHARED_RUNS / 2) + 1;
         if self.evidence.passing().any(|row| holds(row, &lead.settings)) {
             return share;
         }

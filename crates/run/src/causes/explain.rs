@@ -9,8 +9,11 @@ use super::confirm::{RUNS_AMID_FLAKINESS, RUNS_OF_A_DOUBTFUL_TRIAL, RUNS_OF_FAIL
 use super::{Finder, Halt, Lead, Purpose, Setting, Step, Trials, holds};
 use crate::{Judge, Outcome, Trial, shrink};
 
-/// How many failing tests are searched for a second cause. Larger suites repeat themselves.
+/// How many failing tests are searched for a second cause, where covering again will find those in the rest.
 const MOST_PEELED_TESTS: usize = 64;
+
+/// Failures with more causes than this follow no pattern that a list would show.
+const MOST_LEADS: usize = 100;
 
 /// How many ways to take the known causes out of one test are tried.
 const MOST_PEELINGS: usize = 6;
@@ -73,7 +76,7 @@ impl<T: Trials> Judge<Setting> for Parts<'_, '_, T> {
     }
 
     /// First what few witnesses hold beside the kept settings, and many rows with the same outcome do.
-    fn rank(&self, kept: &[Setting], settings: &mut [Setting]) {
+    fn rank(&self, kept: &[Setting], settings: &mut [Setting]) -> bool {
         let beside_kept = |row: &&Row| holds(row, kept) && holds(row, self.stem);
         let witnesses = self.witnesses().filter(beside_kept).collect_vec();
         let is_open = |row: &&Row| *self.outcome == Outcome::Pass || !self.finder.is_explained(row, self.outcome);
@@ -83,6 +86,7 @@ impl<T: Trials> Judge<Setting> for Parts<'_, '_, T> {
             let (against, with) = (count(&witnesses, setting), count(&alike, setting));
             (Reverse(1000 * with / (with + against + 1)), against, setting)
         });
+        alike.len() > 1
     }
 }
 
@@ -133,11 +137,17 @@ impl<T: Trials> Finder<'_, T> {
         {
             return self.run(&unrepeated, Purpose::Confirm).map(|()| true);
         }
-        let Some(row) = open.into_iter().min_by_key(|row| self.moves.settings_of(row).len()).cloned() else {
-            return Ok(false);
-        };
-        if self.evidence.has_flaky() {
+        let mut open = open.into_iter().cloned().sorted_by_cached_key(|row| self.moves.settings_of(row).len());
+        let Some(mut row) = open.next() else { return Ok(false) };
+        if self.leads.len() >= MOST_LEADS {
+            return Err(Halt::Spent);
+        }
+        while self.evidence.has_flaky() {
             self.repeat(&row, RUNS_AMID_FLAKINESS)?;
+            match open.next().filter(|_| !self.evidence.outcome(&row).is_failure()) {
+                Some(next) => row = next,
+                None => break,
+            }
         }
         let outcome = self.evidence.outcome(&row).clone();
         if outcome.is_failure() {
@@ -154,7 +164,8 @@ impl<T: Trials> Finder<'_, T> {
     /// Runs a failing test of the suite without its known causes, as it may hold another.
     pub(super) fn peel(&mut self) -> Step<bool, T> {
         let failing = self.suite.iter().copied().filter(|row| self.evidence.outcome(row).is_failure());
-        for row in failing.take(MOST_PEELED_TESTS).collect_vec() {
+        let most = if self.inquiry.strength == 0 { usize::MAX } else { MOST_PEELED_TESTS };
+        for row in failing.take(most).collect_vec() {
             if self.peeled.contains(row) {
                 continue;
             }
@@ -169,7 +180,7 @@ impl<T: Trials> Finder<'_, T> {
                 rests.extend(rest.filter(|rest| self.evidence.get(rest).is_none() && !is_cleared(rest)));
             }
             for rest in rests {
-                if self.outcome_of(&rest, Purpose::Shrink)?.is_failure() {
+                if self.outcome_of(&rest, Purpose::Peel)?.is_failure() {
                     return Ok(true);
                 }
             }

@@ -32,6 +32,7 @@ pub type Setting = (usize, Level);
 #[derive(Clone, Copy)]
 enum Purpose {
     Shrink,
+    Peel,
     Confirm,
     Search,
 }
@@ -42,6 +43,8 @@ pub trait Trials {
     type Error;
 
     /// Runs each of `rows` afresh, in any order or all at once, and gives their outcomes in order.
+    ///
+    /// Giving fewer outcomes ends the search with what it has found.
     fn run(&mut self, rows: &[Row]) -> Result<Vec<Outcome>, Self::Error>;
 }
 
@@ -57,8 +60,10 @@ impl<F: FnMut(&Row) -> Outcome> Trials for F {
 /// How many trials were run for each purpose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Effort {
-    /// To find the part of a failing row that matters, or a second cause in it.
+    /// To find the part of a failing row that matters.
     pub shrink: usize,
+    /// To see whether a failing row holds a second cause.
+    pub peel: usize,
     /// To see whether an outcome repeats, or whether a cause holds in other rows.
     pub confirm: usize,
     /// To cover what failures hid, or to try the neighbours of a cause.
@@ -68,14 +73,15 @@ pub struct Effort {
 impl Effort {
     /// All of them.
     pub fn total(self) -> usize {
-        self.shrink + self.confirm + self.search
+        self.shrink + self.peel + self.confirm + self.search
     }
 }
 
 /// How far to look.
 #[derive(Clone, Copy, Debug)]
 pub struct Inquiry {
-    /// The size of the combinations to cover again where failures hid them.
+    /// The size of the combinations to cover again where failures hid them. With 0, for a suite that never covered
+    /// its model, only the failing tests themselves are run again without their causes.
     pub strength: usize,
     /// Chooses among rows that are equally good.
     pub seed: u64,
@@ -155,8 +161,8 @@ struct Finder<'a, T> {
     /// Failing tests that hold no cause beyond the known ones.
     peeled: HashSet<Row>,
     effort: Effort,
-    /// The most trials for now. Some are held back to confirm what has been found by then.
-    limit: usize,
+    /// Whether the search has met a limit, and only confirms from now on.
+    is_closing: bool,
     /// The valid row nearest to the defaults.
     defaults: Row,
     random: Random,
@@ -185,13 +191,13 @@ pub fn find_causes<T: Trials>(
         leads: Vec::new(),
         peeled: HashSet::new(),
         effort: Effort::default(),
-        limit: inquiry.most_trials - confirm::RESERVE.min(inquiry.most_trials / 2),
+        is_closing: false,
         random: Random::seed_from_u64(inquiry.seed),
     };
     let mut ended = finder.investigate();
     let is_complete = ended.is_ok();
     if matches!(ended, Err(Halt::Spent)) {
-        finder.limit = inquiry.most_trials;
+        finder.is_closing = true;
         ended = finder.confirm_all().and_then(|_| finder.confirm_doubtful()).map(drop);
     }
     match ended {
@@ -215,19 +221,25 @@ impl<T: Trials> Finder<'_, T> {
         Ok(())
     }
 
+    /// How many more trials may run. The last ones are kept for confirming what has been found by then.
+    fn room(&self) -> usize {
+        let most = self.inquiry.most_trials;
+        let reserve = if self.is_closing { 0 } else { self.reserve().min(most / 2) };
+        (most - reserve).saturating_sub(self.effort.total())
+    }
+
     /// Runs `rows`, whether or not they have run before.
     fn run(&mut self, rows: &[Row], purpose: Purpose) -> Step<(), T> {
-        let allowed = &rows[..rows.len().min(self.limit - self.effort.total())];
-        if !allowed.is_empty() {
-            *match purpose {
-                Purpose::Shrink => &mut self.effort.shrink,
-                Purpose::Confirm => &mut self.effort.confirm,
-                Purpose::Search => &mut self.effort.search,
-            } += allowed.len();
-            let outcomes = self.trials.run(allowed).map_err(Halt::Error)?;
-            allowed.iter().zip(&outcomes).for_each(|(row, outcome)| self.evidence.add(row, outcome));
-        }
-        if allowed.len() < rows.len() { Err(Halt::Spent) } else { Ok(()) }
+        let allowed = &rows[..rows.len().min(self.room())];
+        let outcomes = if allowed.is_empty() { Vec::new() } else { self.trials.run(allowed).map_err(Halt::Error)? };
+        allowed.iter().zip(&outcomes).for_each(|(row, outcome)| self.evidence.add(row, outcome));
+        *match purpose {
+            Purpose::Shrink => &mut self.effort.shrink,
+            Purpose::Peel => &mut self.effort.peel,
+            Purpose::Confirm => &mut self.effort.confirm,
+            Purpose::Search => &mut self.effort.search,
+        } += outcomes.len();
+        if outcomes.len() < rows.len() { Err(Halt::Spent) } else { Ok(()) }
     }
 
     /// Runs those of `rows` that never ran, and says whether there were any.

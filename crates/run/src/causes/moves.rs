@@ -6,6 +6,9 @@ use itertools::Itertools;
 
 use super::Setting;
 
+/// Of a parameter with more values, as a range has, so many are tried, evenly spaced.
+const MOST_OPTIONS: usize = 32;
+
 /// Makes valid rows out of a few settings.
 pub struct Moves<'a> {
     space: &'a Space,
@@ -67,11 +70,19 @@ impl<'a> Moves<'a> {
         row.iter().copied().enumerate().filter(|&setting| !self.is_plain(setting)).collect()
     }
 
-    /// Every departure from the base that is worth combining with others. A negative value would mask them.
+    /// The departures from the base that are worth combining with others. A negative value would mask them.
     pub(super) fn options(&self) -> Vec<Setting> {
-        let levels = |(at, domain): (usize, &Vec<Value>)| (0..domain.len() as Level).map(move |level| (at, level));
+        let levels = |(at, domain): (usize, &Vec<Value>)| {
+            let (all, count) = (domain.len(), domain.len().min(MOST_OPTIONS));
+            (0..count).map(move |step| (at, (step * (all - 1) / (count - 1).max(1)) as Level))
+        };
         let all = self.domains.iter().enumerate().flat_map(levels);
         all.filter(|&setting| !self.is_plain(setting) && !self.is_negative(setting)).collect()
+    }
+
+    /// Whether the options leave no value out.
+    pub(super) fn has_all_options(&self) -> bool {
+        self.domains.iter().all(|domain| domain.len() <= MOST_OPTIONS)
     }
 
     fn is_negative(&self, (parameter, level): Setting) -> bool {

@@ -41,7 +41,7 @@ impl<T: Trials> Finder<'_, T> {
                 settled.push(row);
                 self.classify(&lead, cure, &mut scope, &mut cures)?;
             } else if !self.try_beside_others(&lead, &cures)? {
-                scope.is_complete = true;
+                scope.is_complete = self.moves.has_all_options();
                 break;
             }
         }

@@ -32,7 +32,7 @@ struct Neighbour {
 impl<T: Trials> Finder<'_, T> {
     /// A failing row shows nothing about the rest of what it holds, so that is covered again without the known causes.
     pub(super) fn cover_again(&mut self) -> Step<bool, T> {
-        if self.leads.is_empty() {
+        if self.leads.is_empty() || self.inquiry.strength == 0 {
             return Ok(false);
         }
         let mut space = Space { seeds: Vec::new(), ..self.space.clone() };

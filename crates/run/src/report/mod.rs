@@ -38,6 +38,8 @@ pub struct Report<'a, T> {
     pub base: Option<Vec<Named>>,
     /// Whether the search for causes went on until nothing new turned up.
     pub is_complete: bool,
+    /// Whether it was cut short by [`io::ErrorKind::Interrupted`] from the target.
+    pub was_interrupted: bool,
     /// Reasons to doubt the outcomes.
     pub warnings: Vec<String>,
 }
@@ -90,6 +92,7 @@ impl<'a, T: Test> Report<'a, T> {
             default_fails: false,
             base: None,
             is_complete: true,
+            was_interrupted: false,
             warnings: Vec::new(),
         }
     }

@@ -77,19 +77,15 @@ pub fn run(&Arguments { ref python, models, first, strength }: &Arguments) -> Re
     }
     let sum = |part: fn(&Findings) -> usize| cases.iter().map(|case| part(&case.findings)).sum::<usize>();
     let false_causes = sum(|own| own.causes.len()) - found;
-    let (shrink, confirm, search) =
-        (sum(|own| own.effort.shrink), sum(|own| own.effort.confirm), sum(|own| own.effort.search));
-    println!(
-        "false causes: {false_causes}\nfewest: {shrink} to shrink, {confirm} to confirm, {search} to search further"
-    );
+    let (shrink, peel) = (sum(|own| own.effort.shrink), sum(|own| own.effort.peel));
+    let (confirm, search) = (sum(|own| own.effort.confirm), sum(|own| own.effort.search));
+    println!("false causes: {false_causes}");
+    println!("fewest: {shrink} to shrink, {peel} for second causes, {confirm} to confirm, {search} to search further");
 
     let runs = picire(python, &cases)?;
     let all: usize = runs.iter().flatten().sum();
-    println!(
-        "picire: {all} on the {} failing rows; shrinking takes {:.2} of that",
-        runs.concat().len(),
-        shrink as f64 / all as f64
-    );
+    let (rows, share) = (runs.concat().len(), (shrink + peel) as f64 / all as f64);
+    println!("picire: {all} on the {rows} failing rows; shrinking and second causes take {share:.2} of that");
     let first_of_each = cases.iter().zip(&runs).flat_map(|(case, runs)| {
         let holds = |cause: &Vec<(usize, u16)>, row: &Row| cause.iter().all(|&(at, level)| row[at] == level);
         let first = move |cause| case.failing.iter().position(|row| holds(cause, row));
@@ -100,5 +96,5 @@ pub fn run(&Arguments { ref python, models, first, strength }: &Arguments) -> Re
         "picire, told of one row for each cause: {told}; shrinking takes {:.2} of that",
         shrink as f64 / told as f64
     );
-    Ok(missed == 0 && false_causes == 0 && 2 * shrink <= all)
+    Ok(missed == 0 && false_causes == 0 && 2 * (shrink + peel) <= all)
 }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 use fewest::model::Criteria;
-use fewest::run::Comparison;
+use fewest::run::{Comparison, Results};
 
 use crate::cli::outcome::Failure;
 
@@ -39,14 +39,15 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 impl CriteriaFlags {
-    /// Adds the flags to what a model or a folder says.
-    pub fn comparison(&self, mut criteria: Criteria) -> Result<Comparison, Failure> {
+    /// Adds the flags to what a model or a folder says. Files that `old` never recorded cannot be compared with it.
+    pub fn comparison(&self, mut criteria: Criteria, old: Option<&Results>) -> Result<Comparison, Failure> {
         criteria.masks.extend(self.masks.iter().cloned());
         criteria.tolerance = self.tolerance.or(criteria.tolerance);
         criteria.relative_tolerance = self.relative_tolerance.or(criteria.relative_tolerance);
         criteria.stderr |= self.stderr;
         criteria.ignores_stdout |= self.no_stdout;
-        let files = if self.files.is_empty() { &criteria.files } else { &self.files };
+        let lists = [&self.files, &criteria.files].into_iter().chain(old.map(|old| &old.manifest().criteria.files));
+        let files = lists.into_iter().find(|list| !list.is_empty()).cloned().unwrap_or_default();
         criteria.files = files.iter().map(|name| below_scratch(name)).collect::<Result<_, _>>()?;
         Comparison::new(criteria)
             .map_err(|error| Failure::BadInput(format!("a mask is no regular expression: {error}")))

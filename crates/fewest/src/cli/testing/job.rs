@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use fewest::model::Part;
+use fewest::run::process::Limits;
 use fewest::run::{
-    Baseline, Files, Identity, Journal, Manifest, Oracle, Outcome, Reference, Report, Results, Runner, Target, Test,
-    process,
+    Baseline, End, Execution, Files, Identity, Journal, Manifest, Oracle, Outcome, Reference, Report, Results, Runner,
+    Target, Test, process,
 };
 use itertools::Itertools;
 
@@ -86,7 +87,8 @@ impl JobFlags {
         if job.tests.is_empty() {
             return Err(Failure::BadInput("the suite has no tests".to_owned()));
         }
-        let comparison = self.criteria.comparison(job.setup.recipe.criteria.clone())?;
+        let recorded = job.baseline.as_ref().map(|baseline| &baseline.results);
+        let comparison = self.criteria.comparison(job.setup.recipe.criteria.clone(), recorded)?;
         let has_reference = job.baseline.is_some() || self.command.against.is_some();
         let files = &comparison.criteria().files;
         if !files.is_empty() && !job.setup.recipe.parts().contains(&Part::Scratch) {
@@ -144,11 +146,15 @@ impl JobFlags {
             report.warnings.extend(platform_warning(&baseline.results, &manifest.platform));
             report.warnings.extend(against.is_none().then(|| unrecorded(baseline, job.tests)).flatten());
         }
+        report.warnings.extend(limits_met(&report, limits));
         let hint = match has_reference && against.is_none() {
             true => "with --against and the program that made the baseline, they can be shrunk to causes",
-            false => "a higher --max-trials lets the search for causes go on",
+            false => "that takes more trials than were run",
         };
         let verdict = printer.print(&report, &job.name, hint)?;
+        if report.was_interrupted {
+            return Err(self.unfinished("interrupted"));
+        }
         if let Some(first) = report.verdicts.iter().find(|own| matches!(own.outcome, Outcome::CouldNotStart(_))) {
             return Err(self.unfinished(&format!("a test {}", first.outcome)));
         }
@@ -176,6 +182,16 @@ fn refuse_other_target(earlier: &Results, now: &Manifest) -> Result<(), Failure>
         return Err(Failure::BadInput(format!("the run in {name} had a reference; {cure}")));
     }
     Ok(())
+}
+
+/// A limit that is too low looks like a fault of the target.
+fn limits_met<T>(report: &Report<T>, limits: &Limits) -> Vec<String> {
+    let time = format!("tests were ended after {}, which --timeout changes", humantime::format_duration(limits.time));
+    let output = format!("tests were ended after {} MiB of output, which --max-output changes", limits.output >> 20);
+    let ends = [(End::Timeout, time), (End::Flood, output)].map(|(end, text)| (Execution::ended(end).mishap(), text));
+    let is_met =
+        |(outcome, _): &(Option<Outcome>, _)| report.verdicts.iter().any(|own| Some(&own.outcome) == outcome.as_ref());
+    ends.into_iter().filter(is_met).map(|met| met.1).collect()
 }
 
 fn unrecorded<T: Test>(baseline: &Baseline, tests: &[T]) -> Option<String> {

@@ -34,7 +34,7 @@ pub fn test_parameters(
     let former_ids = renamed.filter(|(own, former)| own != former).collect();
 
     let inquiry = Inquiry {
-        strength: flags.strength(&space, chosen.strength),
+        strength: flags.strength(chosen.strength),
         seed: flags.seed,
         most_trials: job.most_trials(tests.len()),
     };

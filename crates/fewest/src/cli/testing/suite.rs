@@ -70,9 +70,9 @@ impl SuiteFlags {
         }
     }
 
-    /// The flag decides, then the strength that a suite has, then the model.
-    pub fn strength(&self, space: &Space, own: Option<usize>) -> usize {
-        self.goal.stated_strength().or(own).unwrap_or_else(|| self.goal.strength(space))
+    /// The strength at which to cover again what failures hid, for a suite that has `own`.
+    pub fn strength(&self, own: Option<usize>) -> usize {
+        self.goal.stated_strength().or(own).unwrap_or(0)
     }
 
     pub fn choose(
@@ -89,7 +89,11 @@ impl SuiteFlags {
         let options = self.options(space, threads);
         let points = self.sample.points(self.goal.sampling_method(), self.seed)?;
         match (source, baseline) {
-            (Source::File(path), _) => Ok(plain(read_valid(path, space)?, None)),
+            (Source::File(path), _) => {
+                let suite = read_valid(path, space)?;
+                let coverage = verify::cover(space, &suite.rows(), options.strength, 0);
+                Ok(plain(suite, coverage.is_ok_and(|own| own.is_complete()).then_some(options.strength)))
+            }
             (Source::Results(results), _) if !is_same_model(results) => {
                 let (folder, model) = (results.path().display(), model.path.display());
                 Err(Failure::BadInput(format!("{folder} holds results of another model than {model}")))

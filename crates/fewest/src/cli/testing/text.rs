@@ -87,7 +87,8 @@ pub fn closing_lines<T: Test>(report: &Report<T>) -> String {
         line += &format!(", {} of them recorded earlier", number(report.recalled as u64));
     }
     if !report.is_complete && report.executions > report.tests.len() {
-        line += "; the search stopped at --max-trials, so there may be more causes";
+        let why = if report.was_interrupted { "was interrupted" } else { "met its limit" };
+        line += &format!("; the search {why}, so there may be more causes");
     }
     report.warnings.iter().map(|warning| format!("warning: {}", printable(warning))).chain([line]).join("\n")
 }

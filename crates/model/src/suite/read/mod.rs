@@ -1,6 +1,7 @@
 //! Reads a suite, whoever wrote it, against a model.
 
 mod lookup;
+mod pieces;
 mod records;
 mod sheet;
 
@@ -52,7 +53,7 @@ pub struct Stray {
 
 /// Reads the suite in a file of any format that fewest, PICT or ACTS write, or that someone keeps in a spreadsheet.
 pub fn read_suite(path: &Path, space: &Space) -> Result<SuiteFile, Diagnostic> {
-    parse_suite(&path.display().to_string(), &read_bytes(path)?, space)
+    pieces::read(path, space).map_or_else(|| parse_suite(&path.display().to_string(), &read_bytes(path)?, space), Ok)
 }
 
 /// As [`read_suite`], from the bytes of a file called `name`.
