@@ -316,7 +316,7 @@ fn a_damaged_file_never_panics() {
 fn a_large_file_reads_as_its_bytes_do() {
     let values = "a_long_first_value, the_second_value, \"quoted\" value";
     let text: String = (0..10).map(|at| format!("p{at}: {values}\n")).collect();
-    let space = fewest_model::parse_model(&fewest_model::Source::new("m.pict", text), None).unwrap().space;
+    let space = fewest_model::parse_model(&fewest_model::Source::new("m.pict", &text), None).unwrap().space;
     let row = |test: u32| (0..10).map(|at| Some((test / 3_u32.pow(at) % 3) as u16)).collect();
     let suite = Suite::new(&space, &(0..6000).map(row).collect::<Vec<_>>());
     let folder = tempfile::tempdir().unwrap();

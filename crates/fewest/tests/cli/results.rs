@@ -169,7 +169,9 @@ fn a_write_that_fails_loses_no_result_and_no_baseline() {
     assert_eq!(folder.ok(&words).json()["recalled"], finished);
 
     folder.ok(&format!("run m.pict --program true -o base {PLACES}"));
+    let before = contents(&folder, "base");
     assert_eq!(limited("accept results base").code, Some(3));
+    assert_eq!(contents(&folder, "base"), before);
     folder.ok(&format!("run m.pict --program true --baseline base {PLACES}"));
 }
 

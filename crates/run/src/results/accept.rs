@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::folder::{INCOMING, OUTPUTS, TEMPORARY};
 use super::{Folder, FolderError, LOG, MANIFEST, REPORT, Results, SUITE};
@@ -31,25 +31,36 @@ pub fn accept(results: &Results, baseline: &Path) -> Result<usize, FolderError> 
     let _lock = folder.claim()?;
     settle(&folder)?;
     folder.tidy()?;
+    let before = stored_outputs(&folder);
+    let needed = add_outputs(results, &folder)
+        .and_then(|needed| commit(results, &folder).map_err(about(baseline)).map(|()| needed));
+    // After a failure, most likely a full disk, the space is given back.
+    let kept = needed.as_ref().unwrap_or(&before);
+    let removed = stored_outputs(&folder).difference(kept).try_for_each(fs::remove_file);
+    needed.and(removed.map_err(about(baseline)))?;
+    settle(&folder)?;
+    Ok(tests)
+}
+
+/// Gives the paths of all that `results` need.
+fn add_outputs(results: &Results, folder: &Folder) -> io::Result<HashSet<PathBuf>> {
     // What replaces something must be on the disk first.
-    let is_durable = folder.has_manifest();
-    let mut needed = HashSet::new();
+    let (is_durable, mut needed) = (folder.has_manifest(), HashSet::new());
     for (id, runs) in &results.places {
         for number in 0..runs.len() {
-            for output in results.run(id, number)?.outputs().filter(|output| needed.insert(output.hash())) {
-                folder.store(output, is_durable)?;
+            for output in results.run(id, number)?.outputs() {
+                if needed.insert(folder.output_path(output.hash())) {
+                    folder.store(output, is_durable)?;
+                }
             }
         }
     }
-    commit(results, &folder).map_err(about(baseline))?;
-    settle(&folder)?;
-    let needed: HashSet<PathBuf> = needed.into_iter().map(|hash| folder.output_path(hash)).collect();
-    let stored = WalkDir::new(baseline.join(OUTPUTS)).follow_root_links(false).min_depth(2).max_depth(2);
-    for entry in stored.into_iter().flatten().filter(|entry| is_output(entry.path()) && !needed.contains(entry.path()))
-    {
-        fs::remove_file(entry.path()).map_err(about(entry.path()))?;
-    }
-    Ok(tests)
+    Ok(needed)
+}
+
+fn stored_outputs(folder: &Folder) -> HashSet<PathBuf> {
+    let entries = WalkDir::new(folder.0.join(OUTPUTS)).follow_root_links(false).min_depth(2).max_depth(2);
+    entries.into_iter().flatten().map(DirEntry::into_path).filter(|path| is_output(path)).collect()
 }
 
 fn is_output(path: &Path) -> bool {

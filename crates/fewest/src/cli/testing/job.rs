@@ -144,6 +144,7 @@ impl JobFlags {
         }
         if let Some(baseline) = &job.baseline {
             report.warnings.extend(platform_warning(&baseline.results, &manifest.platform));
+            report.warnings.extend(against.and_then(|against| other_maker(&baseline.results, &against.identity())));
             report.warnings.extend(against.is_none().then(|| unrecorded(baseline, job.tests)).flatten());
         }
         report.warnings.extend(limits_met(&report, limits));
@@ -192,6 +193,12 @@ fn limits_met<T>(report: &Report<T>, limits: &Limits) -> Vec<String> {
     let is_met =
         |(outcome, _): &(Option<Outcome>, _)| report.verdicts.iter().any(|own| Some(&own.outcome) == outcome.as_ref());
     ends.into_iter().filter(is_met).map(|met| met.1).collect()
+}
+
+/// The suite is judged by the baseline and trials by the reference, so the two should agree.
+fn other_maker(baseline: &Results, reference: &Identity) -> Option<String> {
+    let is_other = baseline.manifest().target.changes(reference).any(|name| name == "program");
+    is_other.then(|| format!("the program of --against is not the one that made {}", baseline.path().display()))
 }
 
 fn unrecorded<T: Test>(baseline: &Baseline, tests: &[T]) -> Option<String> {
