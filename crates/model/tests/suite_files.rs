@@ -335,3 +335,16 @@ fn a_large_file_reads_as_its_bytes_do() {
         }
     }
 }
+
+#[test]
+fn a_large_file_keeps_its_unlisted_numbers() {
+    let model = fewest_model::Source::new("m.toml", "parameters.gain = { min = 0.0, max = 1.0 }");
+    let space = fewest_model::parse_model(&model, None).unwrap().space;
+    let line = |test: usize| if test % 1300 == 700 { "0.123456\n" } else { "1.0000000000000000000\n" };
+    let text: String = ["gain\n"].into_iter().chain((0..50_000).map(line)).collect();
+    let file = tempfile::NamedTempFile::with_suffix(".csv").unwrap();
+    std::fs::write(&file, &text).unwrap();
+    let suite = fewest_model::read_suite(file.path(), &space).unwrap().suite;
+    assert!(text.len() > 1 << 20 && suite.number(2000, 0).is_some());
+    assert!(suite == parse_suite("s.csv", text.as_bytes(), &space).unwrap().suite);
+}

@@ -7,7 +7,8 @@ use fewest_model::Row;
 use itertools::Itertools;
 
 use crate::{
-    Cause, Effort, Findings, Inquiry, NamedCause, Outcome, Plan, Report, RowTest, Runner, Trials, Verdict, find_causes,
+    Cause, Effort, Findings, Inquiry, NamedCause, Outcome, Plan, Report, RowTest, Runner, Span, Trials, Verdict,
+    find_causes,
 };
 
 /// Gives the search for causes its outcomes, and keeps what a report needs beyond them.
@@ -28,8 +29,11 @@ impl Bench<'_, '_, '_> {
     fn named(&self, cause: Cause) -> NamedCause {
         let Cause { outcome, tests, failing_rows, passing_rows, holds_everywhere, .. } = cause;
         let test = &self.plan.trials(std::slice::from_ref(&cause.row))[0];
+        let ends =
+            |(at, levels): &Span| [levels.start(), levels.end()].map(|&end| self.plan.named(&[(*at, end)]).remove(0));
         NamedCause {
             values: self.plan.named(&cause.values),
+            spans: cause.spans.iter().map(ends).collect(),
             needs: self.plan.named(&cause.needs),
             unless: cause.unless.iter().map(|cure| self.plan.named(cure)).collect(),
             excerpt: self.verdicts.get(&cause.row).map(|verdict| verdict.excerpt.clone()).unwrap_or_default(),

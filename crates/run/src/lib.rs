@@ -52,7 +52,7 @@ mod shrink;
 mod suspects;
 mod target;
 
-pub use causes::{Cause, Effort, Findings, Inquiry, Setting, Trials, find_causes};
+pub use causes::{Cause, Effort, Findings, Inquiry, Setting, Span, Trials, find_causes};
 pub use command::{Command, Files, NoProgram, Surroundings};
 pub use compare::compare;
 pub use comparison::{Compare, Comparison, Difference};

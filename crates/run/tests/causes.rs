@@ -116,6 +116,22 @@ fn a_cause_may_need_a_value_that_only_a_constraint_asks_for() {
 }
 
 #[test]
+fn a_threshold_in_a_long_range_is_one_cause_and_scattered_numbers_are_several() {
+    let text = "[parameters]\nsize = { min = 0, max = 60, default = 30 }\nmode = ['a', 'b']\nlog = [0, 1]";
+    let space = parse_model(&Source::new("m.toml", text), None).unwrap().space;
+    for seed in 0..10 {
+        let (findings, _) =
+            search(&space, seeded(seed), |row| outcome(row[0] > 41 && row[1] == 1 || (3..=9).contains(&row[0])));
+        let causes = findings.causes.iter().map(|cause| (cause.values.len(), cause.spans.clone())).collect_vec();
+        assert_eq!(causes, [(1, vec![(0, 3..=9)]), (2, vec![(0, 42..=60)])]);
+        for (period, rest) in [(2, 1), (7, 3)] {
+            let (findings, _) = search(&space, seeded(seed), |row| outcome(row[0] % period == rest));
+            assert_eq!(values(&findings), (0..=60).filter(|at| at % period == rest).map(|at| vec![(0, at)]).collect());
+        }
+    }
+}
+
+#[test]
 fn flakiness_is_no_cause_and_hides_none() {
     let space = plain_space(&[3, 3, 3, 3, 2, 2, 2, 4], vec![]);
     let mut missed = 0;

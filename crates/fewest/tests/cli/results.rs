@@ -65,6 +65,20 @@ fn a_baseline_outlives_a_new_value_and_a_new_parameter() {
 }
 
 #[test]
+fn drawn_numbers_keep_their_baseline_and_a_threshold_is_one_cause() {
+    let folder = Folder::with_model("");
+    let model = "[parameters]\ngain = { min = 0.0, max = 10.0 }\nmode = ['a', 'b']\n";
+    folder.write("m.toml", model);
+    folder.script("new", "case $1$2 in [789].*b | 10*b) echo clipped;; esac");
+    folder.ok("run m.toml --method sobol -n 64 -o base -- true {gain} {mode}");
+    folder.write("m.toml", &model.replace("'b'", "'b', 'c'"));
+    let ran = folder.exits(1, "run m.toml --json --baseline base --against true -- ./new {gain} {mode}");
+    let causes = &ran.says("kept 64 of").json()["causes"];
+    assert_eq!((causes.as_array().unwrap().len(), &causes[0]["values"]["mode"]), (1, &json!("b")));
+    assert!((7.0..7.3).contains(&causes[0]["spans"]["gain"][0].as_f64().unwrap()), "{causes}");
+}
+
+#[test]
 fn the_stages_work_alone() {
     let folder = two_builds();
     folder.ok(&format!("run m.pict --program ./new -o next {PLACES}"));

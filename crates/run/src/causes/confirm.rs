@@ -3,7 +3,7 @@
 use fewest_model::Row;
 
 use super::evidence::Seen;
-use super::{Finder, Lead, Purpose, Step, Trials, holds};
+use super::{Finder, Lead, Purpose, Step, Trials};
 use crate::Outcome;
 
 /// How often a failing trial runs, once some test has proved flaky.
@@ -82,10 +82,10 @@ impl<T: Trials> Finder<'_, T> {
     /// Most go to the leads that some passing row holds, as a flaky one would be.
     fn share_of(&self, lead: &Lead) -> usize {
         let share = (SHARED_RUNS / self.leads.len()).clamp(LEAST_SHARE, SHARED_RUNS / 2) + 1;
-        if self.evidence.passing().any(|row| holds(row, &lead.settings)) {
+        if self.evidence.passing().any(|row| lead.is_in(row)) {
             return share;
         }
-        let is_own = |row: &&Row| holds(row, &lead.settings) && self.leads_in(row).count() == 1;
+        let is_own = |row: &&Row| lead.is_in(row) && self.leads_in(row).count() == 1;
         let failures = self.evidence.failing(&lead.outcome).filter(is_own).count();
         share.min((CONVINCING_FAILURES + 1).saturating_sub(failures))
     }

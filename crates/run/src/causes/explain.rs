@@ -119,7 +119,7 @@ impl<T: Trials> Finder<'_, T> {
     }
 
     pub(super) fn leads_in(&self, row: &Row) -> impl Iterator<Item = &Lead> {
-        self.leads.iter().filter(|lead| holds(row, &lead.settings))
+        self.leads.iter().filter(|lead| lead.is_in(row))
     }
 
     fn is_explained(&self, row: &Row, outcome: &Outcome) -> bool {
@@ -154,8 +154,14 @@ impl<T: Trials> Finder<'_, T> {
             let (settings, least) = self.least_of(&row, &[], Purpose::Shrink)?;
             self.repeat(&least, 2)?;
             if *self.evidence.outcome(&least) == outcome {
-                self.leads.retain(|lead| lead.outcome != outcome || !holds(&lead.row, &settings));
-                self.leads.push(Lead { settings, row: least, outcome, scope: None });
+                let mut lead = Lead { settings, spans: Vec::new(), row: least, outcome, scope: None };
+                let widened = self.widen(&mut lead);
+                // Only a lead that stands for all of another may replace it, or the two could take turns for ever.
+                let is_replaced =
+                    |old: &Lead| old.outcome == lead.outcome && old.spans.is_empty() && lead.is_in(&old.row);
+                self.leads.retain(|old| !is_replaced(old));
+                self.leads.push(lead);
+                widened?;
             }
         }
         Ok(true)
@@ -193,9 +199,10 @@ impl<T: Trials> Finder<'_, T> {
     fn ways_to_break_leads(&self, row: &Row) -> Vec<Vec<Setting>> {
         let mut ways = vec![Vec::new()];
         for lead in self.leads_in(row) {
-            let extend = |way: Vec<Setting>| match lead.settings.iter().any(|setting| way.contains(setting)) {
+            let settings = lead.settings.iter().map(|&(parameter, _)| (parameter, row[parameter])).collect_vec();
+            let extend = |way: Vec<Setting>| match settings.iter().any(|setting| way.contains(setting)) {
                 true => vec![way],
-                false => lead.settings.iter().map(|&setting| [&way[..], &[setting]].concat()).collect(),
+                false => settings.iter().map(|&setting| [&way[..], &[setting]].concat()).collect(),
             };
             ways = ways.into_iter().flat_map(extend).sorted_by_key(Vec::len).take(MOST_PEELINGS).collect();
         }

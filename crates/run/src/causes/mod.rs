@@ -8,6 +8,7 @@ mod explain;
 mod moves;
 mod scope;
 mod search;
+mod span;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -23,6 +24,7 @@ use serde::Serialize;
 use self::evidence::Evidence;
 pub(crate) use self::moves::Moves;
 use self::scope::Scope;
+pub use self::span::Span;
 use crate::Outcome;
 
 /// A parameter at a level.
@@ -100,6 +102,8 @@ impl Default for Inquiry {
 pub struct Cause {
     /// The values that are not defaults.
     pub values: Vec<Setting>,
+    /// For those that are numbers of a long range, how far they can move one at a time.
+    pub spans: Vec<Span>,
     /// Defaults that were shown to be necessary too.
     pub needs: Vec<Setting>,
     /// Other combinations with which the failure was seen to go away.
@@ -138,6 +142,7 @@ pub struct Findings {
 struct Lead {
     /// Where its row departs from the base.
     settings: Vec<Setting>,
+    spans: Vec<Span>,
     row: Row,
     outcome: Outcome,
     scope: Option<Scope>,
@@ -281,23 +286,25 @@ impl<T: Trials> Finder<'_, T> {
         let is_default = |&(parameter, level): &Setting| self.space.parameters[parameter].default == level;
         let settings = lead.settings.iter().chain(&scope.needs).copied().sorted().collect_vec();
         let (needs, values) = settings.iter().copied().partition(is_default);
-        let is_own = |row: &Row| holds(row, &settings) && *self.evidence.outcome(row) == lead.outcome;
-        let passing_rows = self.evidence.passing().filter(|row| holds(row, &settings)).count();
+        let is_in = |row: &Row| lead.is_in(row) && holds(row, &scope.needs);
+        let is_own = |row: &Row| is_in(row) && *self.evidence.outcome(row) == lead.outcome;
+        let passing_rows = self.evidence.passing().filter(|row| is_in(row)).count();
         Cause {
             values,
+            spans: lead.spans.clone(),
             needs,
             holds_everywhere: lead.scope.is_some() && scope.is_complete && passing_rows == 0,
-            unless: scope.unless,
+            unless: scope.unless.clone(),
             row: lead.row.clone(),
             outcome: lead.outcome.clone(),
             tests: self.suite.iter().positions(|row| is_own(row)).collect(),
-            failing_rows: self.evidence.failing(&lead.outcome).filter(|row| holds(row, &settings)).count(),
+            failing_rows: self.evidence.failing(&lead.outcome).filter(|row| is_in(row)).count(),
             passing_rows,
         }
     }
 
     fn holds_a_lead(&self, row: &[Level]) -> bool {
-        self.leads.iter().any(|lead| holds(row, &lead.settings))
+        self.leads.iter().any(|lead| lead.is_in(row))
     }
 }
 

@@ -41,9 +41,9 @@ impl<'a> Moves<'a> {
         Moves { space, domains, bans, solver, base }
     }
 
-    /// The same moves, for rows that hold none of these combinations.
-    pub(super) fn avoiding<'s>(&self, combinations: impl Iterator<Item = &'s Vec<Setting>>) -> Moves<'a> {
-        Moves::with_bans(self.space, self.base.clone(), combinations.map(|settings| ban(settings)).collect())
+    /// The same moves, for rows that also meet these conditions.
+    pub(super) fn avoiding(&self, bans: impl Iterator<Item = Expr>) -> Moves<'a> {
+        Moves::with_bans(self.space, self.base.clone(), bans.collect())
     }
 
     /// Whether a setting says nothing: the base's value, a result, or what follows from a parameter's condition.

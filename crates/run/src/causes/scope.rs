@@ -3,6 +3,7 @@
 use fewest_model::Row;
 use itertools::Itertools;
 
+use super::moves::ban;
 use super::{Finder, Lead, Purpose, Setting, Step, Trials, holds};
 use crate::Outcome;
 
@@ -82,16 +83,18 @@ impl<T: Trials> Finder<'_, T> {
 
     /// Runs the lead beside each value that it has not yet failed with, away from other leads and known cures.
     fn try_beside_others(&mut self, lead: &Lead, cures: &[Vec<Setting>]) -> Step<bool, T> {
-        let others = self.leads.iter().map(|other| &other.settings).filter(|other| !holds(&lead.row, other));
-        let avoided = others.chain(cures).cloned().collect_vec();
-        let is_witness = |row: &&Row| holds(row, &lead.settings) && !avoided.iter().any(|other| holds(row, other));
+        let others = self.leads.iter().filter(|other| !other.is_in(&lead.row)).collect_vec();
+        let is_apart =
+            |row: &Row| !others.iter().any(|other| other.is_in(row)) && !cures.iter().any(|cure| holds(row, cure));
+        let is_witness = |row: &&Row| holds(row, &lead.settings) && is_apart(row);
         let witnesses = self.evidence.all().map(|seen| seen.0).filter(is_witness).collect_vec();
         let is_open = |option: &Setting| {
             lead.settings.iter().all(|own| own.0 != option.0) && !witnesses.iter().any(|row| holds(row, &[*option]))
         };
         let open = self.moves.options().into_iter().filter(is_open);
         let wanted = open.map(|option| [&lead.settings[..], &[option]].concat()).collect_vec();
-        let rows = self.moves.avoiding(avoided.iter()).pack(&wanted).into_iter().map(|packed| packed.0);
+        let bans = others.into_iter().map(Lead::ban).chain(cures.iter().map(|cure| ban(cure)));
+        let rows = self.moves.avoiding(bans).pack(&wanted).into_iter().map(|packed| packed.0);
         self.run_new(rows.collect_vec(), Purpose::Confirm)
     }
 }

@@ -8,8 +8,7 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::moves::ban;
-use super::{Finder, Purpose, Setting, Step, Trials, holds};
+use super::{Finder, Lead, Purpose, Setting, Step, Trials, holds};
 
 /// In how many passing rows a neighbour of a cause must stand, unless it has run alone. Other values may hide it in one.
 const WITNESSES: usize = 2;
@@ -36,8 +35,7 @@ impl<T: Trials> Finder<'_, T> {
             return Ok(false);
         }
         let mut space = Space { seeds: Vec::new(), ..self.space.clone() };
-        let bans =
-            self.leads.iter().map(|lead| Constraint { condition: ban(&lead.settings), origin: Origin::default() });
+        let bans = self.leads.iter().map(|lead| Constraint { condition: lead.ban(), origin: Origin::default() });
         space.constraints.extend(bans);
         let mut clean = self.evidence.all().map(|seen| seen.0).filter(|row| !self.holds_a_lead(row)).collect_vec();
         if clean.len() > MOST_KEPT_ROWS {
@@ -67,7 +65,7 @@ impl<T: Trials> Finder<'_, T> {
         let is_masking = self.evidence.passing().any(|row| self.holds_a_lead(row));
         let mut open = self.open_neighbours();
         open.shuffle(&mut self.random);
-        let mut moves = self.moves.avoiding(self.leads.iter().map(|lead| &lead.settings));
+        let mut moves = self.moves.avoiding(self.leads.iter().map(Lead::ban));
         // Where values hide causes, a shared row proves little. The likeliest neighbours then run alone.
         let is_likely = |own: &&Neighbour| is_masking && own.is_akin;
         let likely = open.iter().filter(is_likely).sorted_by_key(|own| own.witnesses);

@@ -51,8 +51,10 @@ impl<T: Test> Report<'_, T> {
 
     fn cause(&self, cause: &NamedCause, shows_environment: bool) -> Json {
         let line = |own: &CommandLine| if shows_environment { &own.full } else { &own.without_environment }.clone();
+        let span = |[least, most]: &[Named; 2]| (least.name.clone(), json!([least.value, most.value]));
         json!({
             "values": object(&cause.values),
+            "spans": cause.spans.iter().map(span).collect::<Json>(),
             "needs": object(&cause.needs),
             "unless": cause.unless.iter().map(|cure| object(cure)).collect_vec(),
             "outcome": cause.outcome.kind(),

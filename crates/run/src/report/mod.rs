@@ -49,6 +49,8 @@ pub struct Report<'a, T> {
 pub struct NamedCause {
     /// The values that are not defaults.
     pub values: Vec<Named>,
+    /// For those that are numbers of a long range, the least and the greatest that fail too.
+    pub spans: Vec<[Named; 2]>,
     /// Defaults that were shown to be necessary too.
     pub needs: Vec<Named>,
     /// Other combinations with which the failure was seen to go away.

@@ -21,7 +21,7 @@ pub fn test_parameters(
     let baseline = job.baseline.as_deref().map(Results::open).transpose()?;
     let identity = identity(&space);
     flags.ranges.apply(&mut space)?;
-    let mut chosen = flags.choose(model, &space, &identity, source, baseline.as_ref(), job.threads())?;
+    let mut chosen = flags.choose(model, &mut space, &identity, source, baseline.as_ref(), job.threads())?;
     chosen.suite.list_numbers(&mut space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
 
     let plan = Plan::new(&space);

@@ -78,7 +78,7 @@ impl SuiteFlags {
     pub fn choose(
         &self,
         model: &ModelFlags,
-        space: &Space,
+        space: &mut Space,
         identity: &Identity,
         source: Source,
         baseline: Option<&Results>,
@@ -118,7 +118,8 @@ impl SuiteFlags {
                 if is_same_model(baseline) && strength == recorded {
                     return Ok(plain(read_valid(&baseline.suite_path(), space)?, recorded));
                 }
-                let file = read(&baseline.suite_path(), space)?;
+                let mut file = read(&baseline.suite_path(), space)?;
+                file.suite.list_numbers(space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
                 let options =
                     Options { strength: strength.unwrap_or(1), keep: with_new_defaults(&file, space), ..options };
                 Ok(carry_over(space, &file, ids, &generate_watched(model, space, &options)?, strength))
@@ -194,9 +195,6 @@ fn carry_over(
 ) -> Chosen {
     ids.resize(generated.kept.len(), None);
     file.strays.iter().for_each(|stray| ids[stray.test] = None);
-    for numbers in &file.suite.numbers {
-        numbers.iter().positions(Option::is_some).for_each(|test| ids[test] = None);
-    }
     let mut former_ids = vec![None; generated.rows.len()];
     for (kept, id) in generated.kept.iter().zip(ids) {
         former_ids[kept.row] = id.filter(|_| kept.changed.iter().all(|at| file.absent.contains(at)));

@@ -66,6 +66,8 @@ fn cause(cause: &NamedCause, number: usize) -> String {
         0 => format!("  {outcome} ({tried})"),
         _ => format!("  {outcome} in {} of {tried}", cause.failing_rows),
     });
+    let span = |[least, most]: &[Named; 2]| format!("  also with {} from {} to {}", least.name, least.text, most.text);
+    lines.extend(cause.spans.iter().map(|ends| printable(&span(ends))));
     lines.extend(cause.unless.iter().map(|cure| format!("  but not with {}", values(cure))));
     lines.extend(cause.command.iter().map(|line| format!("  repeat:    {}", line.full)));
     lines.extend(cause.reference_command.iter().map(|line| format!("  reference: {}", line.full)));

@@ -9,7 +9,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::{SuiteFile, parse_suite};
-use crate::{Space, SuiteFormat};
+use crate::{Space, Suite, SuiteFormat};
 
 const LARGEST_READ_WHOLE: u64 = 1 << 20;
 
@@ -32,12 +32,21 @@ pub(super) fn read(path: &Path, space: &Space) -> Option<SuiteFile> {
         match &mut whole {
             None => whole = Some(file),
             Some(_) if piece.is_empty() => {}
-            Some(whole) if whole.absent == file.absent => whole.suite.tests.extend(file.suite.tests),
+            Some(whole) if whole.absent == file.absent => append(&mut whole.suite, file.suite),
             Some(_) => return None,
         }
     }
     let whole = whole.filter(|_| is_closed == is_json)?;
     Some(SuiteFile { lines: (2..).take(whole.suite.tests.len()).collect(), ..whole })
+}
+
+fn append(whole: &mut Suite, piece: Suite) {
+    whole.numbers.resize(whole.numbers.len().max(piece.numbers.len()), Vec::new());
+    for (all, more) in whole.numbers.iter_mut().zip(piece.numbers).filter(|(_, more)| !more.is_empty()) {
+        all.resize(whole.tests.len(), None);
+        all.extend(more);
+    }
+    whole.tests.extend(piece.tests);
 }
 
 fn is_ordinary(file: &SuiteFile, tests: usize) -> bool {

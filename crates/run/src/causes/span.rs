@@ -1,0 +1,77 @@
+//! Widens a lead along a range, so that a failure beyond a threshold is one cause and not one for each number.
+
+use std::ops::RangeInclusive;
+
+use fewest_logic::{Expr, Level};
+use itertools::Itertools;
+
+use super::{Finder, Lead, Purpose, Setting, Step, Trials};
+
+/// In a range with no more numbers than this, each is a cause of its own.
+const MOST_LISTED: usize = 16;
+
+/// How many numbers inside a span must fail too.
+const PROBES: usize = 12;
+
+/// The levels of a parameter over which a cause holds.
+pub type Span = (usize, RangeInclusive<Level>);
+
+impl Lead {
+    fn levels(&self, (parameter, level): Setting) -> RangeInclusive<Level> {
+        self.spans.iter().find(|span| span.0 == parameter).map_or(level..=level, |span| span.1.clone())
+    }
+
+    pub(super) fn is_in(&self, row: &[Level]) -> bool {
+        self.settings.iter().all(|&setting| self.levels(setting).contains(&row[setting.0]))
+    }
+
+    /// The condition that a row does not hold it.
+    pub(super) fn ban(&self) -> Expr {
+        !Expr::And(self.settings.iter().map(|&own| Expr::Among(own.0, self.levels(own).collect())).collect())
+    }
+}
+
+impl<T: Trials> Finder<'_, T> {
+    /// Finds the span of each number in `lead`, with the others as they are.
+    pub(super) fn widen(&mut self, lead: &mut Lead) -> Step<(), T> {
+        for (parameter, level) in lead.settings.clone() {
+            // A range lists its numbers first, in ascending order.
+            let own = &self.space.parameters[parameter];
+            let count =
+                own.choices.iter().take_while(|choice| !choice.is_negative && choice.value.real().is_some()).count();
+            if own.range.is_none() || count <= MOST_LISTED || usize::from(level) >= count {
+                continue;
+            }
+            let (base, last) = (self.moves.base[parameter], count as Level - 1);
+            let least = self.edge(lead, (parameter, level), if base < level { base + 1 } else { 0 })?;
+            let most = self.edge(lead, (parameter, level), if base > level { (base - 1).min(last) } else { last })?;
+            let (length, pairs) = (usize::from(most - least), PROBES / 2);
+            // Probes come in adjacent pairs, as even steps could keep time with a pattern such as odd numbers failing.
+            let probes = (0..PROBES).map(|step| least + (step / 2 * length / pairs + step % 2).min(length) as Level);
+            let mut is_solid = least < most;
+            for probe in probes.unique() {
+                is_solid = is_solid && self.fails_at(lead, (parameter, probe))?;
+            }
+            lead.spans.extend(is_solid.then_some((parameter, least..=most)));
+        }
+        Ok(())
+    }
+
+    /// The last level on the way to `end` at which the lead still fails, by bisection.
+    fn edge(&mut self, lead: &Lead, (parameter, mut failing): Setting, mut end: Level) -> Step<Level, T> {
+        if self.fails_at(lead, (parameter, end))? {
+            return Ok(end);
+        }
+        while failing.abs_diff(end) > 1 {
+            let middle = failing.midpoint(end);
+            *if self.fails_at(lead, (parameter, middle))? { &mut failing } else { &mut end } = middle;
+        }
+        Ok(failing)
+    }
+
+    fn fails_at(&mut self, lead: &Lead, moved: Setting) -> Step<bool, T> {
+        let settings = lead.settings.iter().map(|&own| if own.0 == moved.0 { moved } else { own }).collect_vec();
+        let Some(row) = self.moves.row_with(&settings) else { return Ok(false) };
+        Ok(self.outcome_of(&row, Purpose::Confirm)? == lead.outcome)
+    }
+}
