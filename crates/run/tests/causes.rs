@@ -155,6 +155,17 @@ fn flakiness_is_no_cause_and_hides_none() {
 }
 
 #[test]
+fn a_flaky_value_among_many_true_causes_is_rarely_taken_for_one() {
+    let space = plain_space(&[4; 14], vec![]);
+    let is_fooled = |&seed: &u64| {
+        let mut random = Random::seed_from_u64(seed);
+        let target = |row: &Row| outcome(row[..12].contains(&3) || row[12] == 1 && random.random_bool(0.5));
+        values(&search(&space, seeded(seed), target).0) != (0..12).map(|at| vec![(at, 3)]).collect()
+    };
+    assert!((0..200).filter(is_fooled).count() <= 4);
+}
+
+#[test]
 #[ignore = "reads ../shared/data"]
 fn the_sort_job_gives_up_its_causes_on_many_seeds() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/jobs/sort");
@@ -173,16 +184,19 @@ fn the_sort_job_gives_up_its_causes_on_many_seeds() {
         let causes: BTreeSet<_> = failing.iter().filter(is_least).cloned().collect();
         assert_eq!(causes.len(), count);
         for (strength, seeds, most) in [(2, 400, 300), (3, 100, 500)] {
-            let mut short = 0;
+            let (mut short, mut worst) = (0, 0);
             for seed in 0..seeds {
                 let (findings, tests) =
                     search(&space, Inquiry { strength, ..seeded(seed) }, |row| outcome(differs[row]));
                 let found = values(&findings);
                 assert!(found.is_subset(&causes) && tests + findings.effort.total() <= most, "seed {seed}");
                 assert!(causes.difference(&found).all(|cause| cause.len() > strength), "seed {seed}");
+                worst = worst.max(tests + findings.effort.total());
                 short += u64::from(found != causes);
             }
-            println!("{count} causes at strength {strength}: some were missed on {short} of {seeds} seeds");
+            println!(
+                "{count} causes at strength {strength}: some were missed on {short} of {seeds} seeds; {worst} runs"
+            );
             assert!(short <= seeds / 40);
         }
     }

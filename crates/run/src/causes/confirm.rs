@@ -87,7 +87,7 @@ impl<T: Trials> Finder<'_, T> {
         }
         let is_own = |row: &&Row| lead.is_in(row) && self.leads_in(row).count() == 1;
         let failures = self.evidence.failing(&lead.outcome).filter(is_own).count();
-        share.min((CONVINCING_FAILURES + 1).saturating_sub(failures))
+        share.min((CONVINCING_FAILURES.min(share) + 1).saturating_sub(failures))
     }
 
     /// Repeats each lead, and drops those that prove flaky.
