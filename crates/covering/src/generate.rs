@@ -21,6 +21,9 @@ use crate::{capacity, keep};
 /// Enough to order all but the largest suites exactly.
 const ORDERING_STEPS: u64 = 300_000_000;
 
+/// After a construction this long, a fast search is content with an eighth fewer rows.
+const LONG_BUILDING: u64 = 3_000_000;
+
 /// A task, and the best array for it so far.
 struct Part {
     task: Task,
@@ -59,7 +62,11 @@ pub fn generate(space: &Space, options: &Options, watcher: &dyn Watcher) -> Resu
     search(space, &mut parts, options, &mut allowance, random, watcher).ok_or(GenerateError::Stopped)?;
 
     let required = parts.iter().map(|part| part.required).sum();
-    let ordering_steps = if options.budget == Budget::Fast { allowance.steps / 3 } else { ORDERING_STEPS };
+    let ordering_steps = if options.budget == Budget::Fast {
+        (allowance.steps / 3).min(2_000_000 + allowance.steps / 12)
+    } else {
+        ORDERING_STEPS
+    };
     let mut order = best_first(&parts, &kept, ordering_steps);
     let mut covered = required;
     let limit = options.most_rows.filter(|&most_rows| most_rows < order.len());
@@ -107,7 +114,9 @@ fn fast_steps(parts: &[Part]) -> u64 {
         .iter()
         .map(|part| part.rows.len() as u64 * Size::of(part.task.job.shape(), &part.task.job.blocks).sets as u64)
         .sum();
-    (100_000 + 30 * cells).min(3_000_000) + (3 * cells).min(25_000_000) + (2 * building).min(20_000_000 + building / 4)
+    (100_000 + 30 * cells).min(3_000_000)
+        + (3 * cells).max((8 * cells).min(10_000_000)).min(25_000_000)
+        + (2 * building).min(20_000_000 + building / 4)
 }
 
 /// What feels immediate for the size of the job: milliseconds for a small one, a fifth of a second for most pairwise
@@ -145,6 +154,9 @@ fn search(
         rows -= part.rows.len();
         let (task, first) = (&part.task, std::mem::take(&mut part.rows));
         let mut own = whole.part(part.required as f64 / unsearched.max(1) as f64).reporting(rows, options.enough);
+        if options.budget == Budget::Fast && task.building_work > LONG_BUILDING {
+            own.enough = own.enough.max(first.len() - first.len() / 8);
+        }
         if options.method == Method::Locating {
             let covering = race::shrink(task, first, &mut catalogue, &mut own.part(0.05), random);
             part.lower_bound = covering.lower_bound;

@@ -50,13 +50,23 @@ fn rows_of(field: &Field, strength: usize, layers: &[Layer]) -> Vec<Row> {
     rows
 }
 
+fn sets(strength: usize, columns: usize) -> f64 {
+    (0..strength).map(|taken| (columns - taken) as f64 / (taken + 1) as f64).product()
+}
+
+/// The steps that it takes to find one plane.
+fn plane_work(strength: usize) -> u64 {
+    (20 + 2 * strength.pow(3)) as u64
+}
+
 /// The fewest layers for which `family` has a fair chance.
 pub fn likely_layers(strength: usize, columns: usize, order: usize) -> usize {
     let dependent = 1.0 - (1..strength).map(|power| 1.0 - 1.0 / order.pow(power as u32) as f64).product::<f64>();
-    let sets: f64 = (0..strength).map(|taken| (columns - taken) as f64 / (taken + 1) as f64).product();
+
     // The search can remove about as many bad sets as it has bits to choose.
     let bits = (columns * (strength - 1)) as f64 * f64::from((order.pow(4)).ilog2()) / 4.0;
-    let bad_sets = std::iter::successors(Some(sets * dependent * dependent), |bad| Some(bad * dependent));
+    let bad_sets =
+        std::iter::successors(Some(sets(strength, columns) * dependent * dependent), |bad| Some(bad * dependent));
     2 + bad_sets.zip(2..).take_while(|&(bad, layers)| bad > 0.6 * bits * f64::from(layers)).count()
 }
 
@@ -70,6 +80,10 @@ pub fn family(
     random: &mut Random,
     go_on: &dyn Fn() -> bool,
 ) -> Option<Vec<Row>> {
+    // Not even one pass over the columns, with a few repairs, would end.
+    if (*budget as f64) < 3.0 * sets(strength, columns) * plane_work(strength) as f64 {
+        return None;
+    }
     let mut search = FamilySearch { field, strength, layers: vec![Vec::new(); layers], bad: Vec::new(), work: 0 };
     // Column by column, so that repairs are made while the sets are still few.
     for column in 0..columns {
@@ -112,7 +126,7 @@ impl FamilySearch<'_> {
             matrix.clear();
             others.iter().for_each(|&other| matrix.extend(&layer[other]));
             field.normal(&mut matrix, normal);
-            self.work += (20 + 2 * strength * strength * strength) as u64;
+            self.work += plane_work(strength);
         };
         // The sets that no other layer serves, each with the plane that the vector has to avoid.
         let mut planes = Vec::new();

@@ -8,9 +8,11 @@ use itertools::{Itertools, iproduct};
 
 use super::field::Field;
 use super::linear;
+use crate::bits;
 
 /// The one order without a field whose group is small enough to search whole, and has what is sought.
 const DOZEN: usize = 12;
+const ALL: u32 = (1 << DOZEN) - 1;
 
 /// A map of the group Z2 × Z6 to itself.
 type Map = [Level; DOZEN];
@@ -64,17 +66,21 @@ fn of_a_dozen() -> Vec<Row> {
 }
 
 /// Collects the permutations that begin as `map` does before `at`, and differ from the identity by a permutation.
-fn gather(map: &mut Map, at: usize, [images, differences]: [u16; 2], found: &mut Vec<Map>) {
+fn gather(map: &mut Map, at: usize, [images, differences]: [u32; 2], found: &mut Vec<Map>) {
     if at == DOZEN {
         return found.push(*map);
     }
-    for image in (0..DOZEN as Level).filter(|image| images >> image & 1 == 0) {
-        let difference = 1 << subtract(image, at as Level);
-        if differences & difference == 0 {
-            map[at] = image;
-            gather(map, at + 1, [images | 1 << image, differences | difference], found);
-        }
+    let barred = images | shifted(differences, at);
+    for image in bits::in_word(0, u64::from(!barred & ALL)) {
+        map[at] = image as Level;
+        gather(map, at + 1, [images | 1 << image, differences | 1 << subtract(map[at], at as Level)], found);
     }
+}
+
+/// A set of the group's elements, with `by` added to each.
+fn shifted(set: u32, by: usize) -> u32 {
+    let swapped = if by % 2 == 1 { (set & 0x555) << 1 | (set >> 1) & 0x555 } else { set };
+    (swapped << (by & !1) | swapped >> (DOZEN - (by & !1))) & ALL
 }
 
 /// Adds candidates that differ from each other by permutations, until there are six maps.

@@ -67,6 +67,11 @@ impl<'a> Descent<'a> {
         self.walk.work()
     }
 
+    /// The least work that must come before the next success.
+    pub fn pending_work(&self) -> u64 {
+        (self.to_track.len() * self.best.len() * self.task.owed.arity) as u64
+    }
+
     /// The work done since the last success.
     pub fn idle_work(&self) -> u64 {
         self.work() - self.found_at

@@ -94,7 +94,9 @@ impl Race<'_, '_> {
     }
 
     fn is_over(&self) -> bool {
-        self.lanes[0].best.len() <= self.goal() || self.lanes[0].is_stuck || self.allowance.is_spent()
+        let leader = &self.lanes[0];
+        let is_too_late = !self.allowance.is_timed() && leader.pending_work() > self.allowance.left();
+        leader.best.len() <= self.goal() || leader.is_stuck || is_too_late || self.allowance.is_spent()
     }
 
     fn is_leader_stalled(&self) -> bool {
