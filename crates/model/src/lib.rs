@@ -20,6 +20,6 @@ pub use listing::Listing;
 pub use range::Range;
 pub use read::{Model, PictDeclarations, PictOptions, Syntax, parse_model, read_model};
 pub use recipe::{Criteria, Part, Recipe, Template};
-pub use source::{Source, Span};
+pub use source::{Source, Span, read_bytes_up_to};
 pub use space::{Choice, Constraint, Group, Origin, Parameter, PartialRow, Row, Space};
 pub use suite::{OwnColumn, Pick, Stray, Suite, SuiteFile, SuiteFormat, WriteError, parse_suite, read_suite, test_ids};

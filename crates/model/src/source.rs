@@ -112,19 +112,32 @@ pub(crate) fn has_ending(path: &Path, ending: &str) -> bool {
 
 /// The bytes of a file, unpacked if its name ends in `.gz`.
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    read_bytes_up_to(path, MOST_BYTES)
+}
+
+/// The bytes of a file, unpacked if its name ends in `.gz`. More than `most` are refused.
+pub fn read_bytes_up_to(path: &Path, most: u64) -> Result<Vec<u8>, Diagnostic> {
+    let size = path.metadata().map_or(0, |metadata| metadata.len());
+    if size > most {
+        return Err(larger_than(&path.display().to_string(), most));
+    }
     let read = || -> io::Result<Vec<u8>> {
         let file = File::open(path)?;
         let reader: Box<dyn Read> =
             if has_ending(path, "gz") { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-        let mut bytes = Vec::new();
-        reader.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        reader.take(most + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     };
     let bytes = read().map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
-    if bytes.len() as u64 > MOST_BYTES { Err(too_large(&path.display().to_string())) } else { Ok(bytes) }
+    if bytes.len() as u64 > most { Err(larger_than(&path.display().to_string(), most)) } else { Ok(bytes) }
 }
 
 /// The refusal of a file with more than [`MOST_BYTES`].
 pub(crate) fn too_large(name: &str) -> Diagnostic {
-    Diagnostic::error(format!("{name} holds more than the limit of {} MiB", MOST_BYTES >> 20))
+    larger_than(name, MOST_BYTES)
+}
+
+fn larger_than(name: &str, most: u64) -> Diagnostic {
+    Diagnostic::error(format!("{name} holds more than the limit of {} MiB", most >> 20))
 }

@@ -1,28 +1,38 @@
-//! The additional-coverage order.
+//! The lazy greedy method, and the additional-coverage order of any [`Coverage`].
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 
 use fewest_model::Coverage;
 
+/// Takes the best entry from a queue that holds upper bounds, and asks `current` for as few true values as it can.
+///
+/// An entry that is still as good as when it entered the queue is the best, and the others need no new look (Minoux's
+/// lazy greedy). An entry for which `current` has no value leaves the queue.
+pub(crate) fn pop_best<K: Ord>(queue: &mut BinaryHeap<K>, mut current: impl FnMut(&K) -> Option<K>) -> Option<K> {
+    while let Some(mut top) = queue.peek_mut() {
+        match current(&top) {
+            Some(now) if now < *top => *top = now,
+            Some(_) => return Some(PeekMut::pop(top)),
+            None => drop(PeekMut::pop(top)),
+        }
+    }
+    None
+}
+
 /// Orders the tests so that each adds as much as any later one would in its place.
 ///
-/// The first `fixed` tests stay where they are, and ties keep their input order. Gains only fall, so a test whose gain
-/// is still what it was when it entered the queue is the best, and the others need no new look (Minoux's lazy greedy).
+/// The first `fixed` tests stay where they are, and ties keep their input order.
 pub fn best_first(coverage: &mut impl Coverage, fixed: usize) -> Vec<usize> {
     let mut order: Vec<usize> = (0..fixed).collect();
     for &test in &order {
         coverage.take(test);
     }
     let mut queue: BinaryHeap<_> = (fixed..coverage.tests()).map(|test| (coverage.gain(test), Reverse(test))).collect();
-    while let Some((known, Reverse(test))) = queue.pop() {
-        let gain = coverage.gain(test);
-        if gain == known {
-            coverage.take(test);
-            order.push(test);
-        } else {
-            queue.push((gain, Reverse(test)));
-        }
+    while let Some((_, Reverse(test))) = pop_best(&mut queue, |&(_, test)| Some((coverage.gain(test.0), test))) {
+        coverage.take(test);
+        order.push(test);
     }
     order
 }

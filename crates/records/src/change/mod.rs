@@ -1,0 +1,173 @@
+//! A change to the code, as marks on the elements that coverage knows.
+
+mod diff;
+pub(crate) mod git;
+mod paths;
+
+use std::ops::Range;
+use std::path::Path;
+
+use diff::FileDiff;
+use fewest_model::Diagnostic;
+use fewest_rank::{COVERED, Evidence, Level};
+use itertools::Itertools;
+
+use crate::Names;
+use crate::coverage::{Elements, Site};
+use crate::input::Input;
+
+/// How many lines away from an edit a line still stands beside it.
+const REACH: u32 = 3;
+
+pub(crate) struct Change {
+    files: Vec<FileDiff>,
+    /// From the code that coverage was recorded on to the old side of the change.
+    drift: Vec<FileDiff>,
+}
+
+/// What coverage cannot tell about a change.
+#[derive(Default)]
+pub(crate) struct BlindSpots {
+    /// Changed files of which no test is known to run anything.
+    pub unseen: Vec<String>,
+    /// Files with changed code that no test is known to run or to pass by.
+    pub unreached: Vec<String>,
+}
+
+fn is_file(word: &str) -> bool {
+    word == "-" || Path::new(word).exists() && !Path::new(word).is_dir()
+}
+
+fn read_file(word: &str) -> Result<Vec<FileDiff>, Diagnostic> {
+    diff::parse(word, &Input::read(Path::new(word))?.bytes)
+}
+
+impl Change {
+    /// Each argument is a file or a revision. `commit` is where the coverage itself says that it was recorded.
+    pub fn read(
+        change: &str,
+        recorded_at: Option<&str>,
+        commit: Option<&str>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Change, Diagnostic> {
+        let (files, base) = if is_file(change) {
+            (read_file(change)?, None)
+        } else {
+            let (old, new) = git::ends(change)?;
+            (git::diff(&[Some(&*old), new.as_deref()].into_iter().flatten().collect_vec())?, Some(old))
+        };
+        let drift = match (recorded_at, base) {
+            (Some(word), _) if is_file(word) => read_file(word)?,
+            (Some(git::NOW), Some(base)) => git::diff(&["-R", &base])?,
+            (Some(git::NOW), None) => files.iter().map(FileDiff::reversed).collect(),
+            (Some(revision), Some(base)) => git::diff(&[&git::commit(revision)?, &base])?,
+            (Some(revision), None) => {
+                let error = Diagnostic::error(format!(
+                    "`{revision}` is no file, and a diff in a file has no commit to compare it with"
+                ));
+                return Err(error.with_help("give both --diff and --recorded-at as revisions, or both as files"));
+            }
+            (None, Some(base)) => match commit.map(|commit| git::commit(commit).map_err(|_| commit)) {
+                Some(Ok(commit)) => git::diff(&[&commit, &base])?,
+                Some(Err(commit)) => {
+                    let message = format!(
+                        "the coverage was recorded at {commit}, which git does not have here, so lines may have shifted"
+                    );
+                    warnings.push(Diagnostic::error(message).with_help("fetch more history").into_warning());
+                    Vec::new()
+                }
+                None => Vec::new(),
+            },
+            (None, None) => Vec::new(),
+        };
+        Ok(Change { files, drift })
+    }
+
+    /// Adds the inputs `edited` and, if there is coverage of code, `changed`, `beside_change` and `in_changed_file`.
+    pub fn mark(&self, evidence: &mut Evidence, tests: &Names, elements: Option<&Elements>) -> BlindSpots {
+        let (files, sites) = match elements {
+            Some(Elements::Code { files, sites }) => (&files[..], &sites[..]),
+            _ => (&[][..], &[][..]),
+        };
+        let columns_of = (0..sites.len()).into_group_map_by(|&column| sites[column].file);
+        let mut marks = Marks { sites, changed: vec![0.0; sites.len()], beside: vec![0.0; sites.len()] };
+        let (mut in_changed_file, mut edited) = (vec![0.0; sites.len()], vec![0.0; tests.len()]);
+        let mut blind = BlindSpots::default();
+        for file in &self.files {
+            let drift = self.drift.iter().find(|drift| drift.new_path == file.old_path);
+            let recorded = paths::find(drift.map_or(&file.old_path, |drift| &drift.old_path), files);
+            let is_later = drift.map_or(file.is_new, |drift| drift.is_new);
+            let has_code = file.edits.is_empty() || file.edits.iter().any(|edit| edit.has_code);
+            if has_code {
+                tests
+                    .iter()
+                    .positions(|test| paths::holds_test(&file.new_path, test))
+                    .for_each(|test| edited[test] = 1.0);
+            }
+            let Some(columns) = recorded.filter(|_| !is_later).and_then(|file| columns_of.get(&file)) else {
+                blind.unseen.push(file.new_path.clone());
+                continue;
+            };
+            columns.iter().filter(|_| has_code).for_each(|&column| in_changed_file[column] = 1.0);
+            let mut is_reached = true;
+            for edit in file.edits.iter().filter(|edit| edit.has_code || !edit.old.is_empty()) {
+                let origins = drift.map_or_else(|| vec![edit.old.clone()], |drift| drift.origins(&edit.old));
+                is_reached &= marks.add(columns, &origins, edit) || !edit.has_code;
+            }
+            blind.unreached.extend((!is_reached).then(|| file.new_path.clone()));
+        }
+        evidence.set_per_test("edited", edited);
+        if !sites.is_empty() {
+            evidence.set_per_column("changed", COVERED, marks.changed);
+            evidence.set_per_column("beside_change", COVERED, marks.beside);
+            evidence.set_per_column("in_changed_file", COVERED, in_changed_file);
+        }
+        blind
+    }
+}
+
+struct Marks<'a> {
+    sites: &'a [Site],
+    changed: Vec<f64>,
+    beside: Vec<f64>,
+}
+
+impl Marks<'_> {
+    /// Marks those of a file's `columns` that an edit of the lines `origins` touches, or else its nearest neighbours.
+    /// Returns whether it marked any.
+    fn add(&mut self, columns: &[usize], origins: &[Range<u32>], edit: &diff::Edit) -> bool {
+        let whole = origins[0].start..origins[origins.len() - 1].end;
+        let mut touches = false;
+        for &column in columns {
+            let Site { level, lines, .. } = &self.sites[column];
+            if lines.start > whole.end || lines.end < whole.start {
+                continue;
+            }
+            let shared: usize =
+                origins.iter().map(|own| (own.start.max(lines.start)..own.end.min(lines.end)).len()).sum();
+            let count = match level {
+                Level::Line | Level::Branch => shared,
+                _ if !edit.has_code => 0,
+                _ if lines.start < whole.start && whole.end <= lines.end => shared.max(edit.new.len()),
+                _ => shared,
+            };
+            self.changed[column] += count as f64;
+            touches |= count > 0;
+        }
+        if touches || !edit.has_code {
+            return touches;
+        }
+        let lines = |column: &usize| &self.sites[*column].lines;
+        let above =
+            columns.iter().map(|at| lines(at).end).filter(|&end| end <= whole.start && whole.start - end < REACH).max();
+        let below = columns
+            .iter()
+            .map(|at| lines(at).start)
+            .filter(|&start| start >= whole.end && start - whole.end < REACH)
+            .min();
+        for column in columns.iter().filter(|at| Some(lines(at).end) == above || Some(lines(at).start) == below) {
+            self.beside[*column] = 1.0;
+        }
+        above.or(below).is_some()
+    }
+}

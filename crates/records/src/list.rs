@@ -1,0 +1,38 @@
+//! Lists of tests: a name on each line, or what `pytest --collect-only -q`, `ctest -N` or `go test -list` print.
+
+use fewest_model::Diagnostic;
+use itertools::Itertools;
+
+use crate::Names;
+use crate::input::Input;
+
+/// The names in their order, each once.
+pub(crate) fn read(input: &Input) -> Result<Names, Diagnostic> {
+    let source = input.source()?;
+    let mut lines = source.text().lines().map(str::trim).filter(|line| !line.is_empty()).collect_vec();
+    if let Some(line) = lines.iter().find(|line| line.starts_with("<Module ") || line.starts_with("<Function ")) {
+        let error = source.error(source.span_of(line), "this is pytest's tree, which has no node ids");
+        return Err(error.with_help("list the tests with `pytest --collect-only -q`"));
+    }
+    if let Some(line) = lines.iter().find(|line| line.starts_with("!!!") && line.contains("during collection")) {
+        return Err(source.error(source.span_of(line), "pytest could not list all tests").with_help("mend that first"));
+    }
+    if lines.first().is_some_and(|line| line.starts_with("Test project "))
+        || lines.iter().any(|line| line.starts_with("Total Tests: "))
+    {
+        let listed = lines
+            .iter()
+            .filter_map(|line| line.strip_prefix("Test ")?.trim_start().strip_prefix('#')?.split_once(": "));
+        lines = listed.map(|(_, name)| name.trim_end_matches(" (Disabled)")).collect();
+    } else if lines.iter().any(|line| line.contains(" collected") && line.contains(" in ") && !line.contains("::")) {
+        // Warnings and reports of plugins follow the node ids.
+        lines =
+            lines.into_iter().skip_while(|line| !line.contains("::")).take_while(|line| line.contains("::")).collect();
+    } else if lines.last().is_some_and(|line| line.starts_with("ok  \t") || line.starts_with("?   \t")) {
+        lines.retain(|line| !line.contains('\t'));
+    }
+    if lines.is_empty() {
+        return Err(Diagnostic::error(format!("{} lists no tests", input.name())));
+    }
+    Ok(lines.into_iter().map(str::to_owned).collect())
+}
