@@ -27,6 +27,8 @@ pub use fewest_covering as covering;
 pub use fewest_logic as logic;
 pub use fewest_model as model;
 pub use fewest_rank as rank;
+#[cfg(feature = "records")]
+pub use fewest_records as records;
 pub use fewest_run as run;
 pub use fewest_sampling as sampling;
 pub use fewest_verify as verify;

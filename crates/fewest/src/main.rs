@@ -30,6 +30,14 @@ enum Command {
     Shrink(cli::shrink::Arguments),
     /// Replace a baseline with newer results
     Accept(cli::accept::Arguments),
+    /// Order any suite so that its failures come first, from coverage, past runs and a diff
+    Order(cli::order::Arguments),
+    /// Find the cheapest subset of a suite that has the same coverage
+    Reduce(cli::reduce::Arguments),
+    /// Measure how soon an order reveals known faults, or compare techniques on past builds
+    Score(cli::score::Arguments),
+    /// Record what each test of a Cargo project covers, under nextest
+    Collect(cli::collect::Arguments),
     /// Stand in for PICT, with its options, output and exit codes
     Pict,
 }
@@ -38,6 +46,9 @@ const EXIT_CODES: &str =
     "Exit codes: 0 all is well, 1 findings, 2 bad usage or input, 3 the job could not be finished.";
 
 fn main() -> ExitCode {
+    if let Some(code) = fewest::records::collect::stand_in() {
+        return code;
+    }
     if let Some(words) = cli::pict::arguments() {
         return cli::pict::run(&words);
     }
@@ -49,6 +60,10 @@ fn main() -> ExitCode {
         Command::Compare(arguments) => cli::compare::run(&arguments),
         Command::Shrink(arguments) => cli::shrink::run(&arguments),
         Command::Accept(arguments) => cli::accept::run(&arguments),
+        Command::Order(arguments) => cli::order::run(&arguments),
+        Command::Reduce(arguments) => cli::reduce::run(&arguments),
+        Command::Score(arguments) => cli::score::run(arguments),
+        Command::Collect(arguments) => cli::collect::run(&arguments),
         Command::Pict => return cli::pict::run(&[]),
     };
     cli::outcome::exit_code(outcome)

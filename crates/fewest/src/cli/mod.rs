@@ -2,6 +2,7 @@
 
 pub mod accept;
 pub mod check;
+pub mod collect;
 pub mod compare;
 pub mod cover;
 pub mod destination;
@@ -9,10 +10,14 @@ pub mod generate;
 pub mod input;
 pub mod keep;
 pub mod machine;
+pub mod order;
 pub mod outcome;
 pub mod pict;
+pub mod ranking;
+pub mod reduce;
 pub mod run;
 pub mod sample;
+pub mod score;
 pub mod shrink;
 pub mod terminal;
 pub mod testing;

@@ -5,6 +5,7 @@ mod formats;
 mod generate;
 mod keep;
 mod measure;
+mod order;
 mod pict;
 #[cfg(unix)]
 mod results;

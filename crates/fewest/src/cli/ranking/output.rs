@@ -1,0 +1,170 @@
+//! Cuts an order down to a shard and a budget, and writes it for its reader.
+
+use std::path::PathBuf;
+
+use fewest::model::{OwnColumn, Suite};
+use fewest::rank::{Budget, fitting, shards};
+use fewest::records::{Gathered, Runner, Unknown};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::{SourceFlags, costs_for, diagnosed, seconds};
+use crate::cli::destination::{Destination, is_same_file};
+use crate::cli::outcome::Failure;
+use crate::cli::wording::{counted, number};
+
+const JSON_VERSION: u32 = 1;
+
+/// More shards than any CI has machines.
+const MOST_SHARDS: usize = 100_000;
+
+#[derive(clap::Args)]
+pub struct OutputFlags {
+    /// Keep only the first tests that fit a time, such as 5m, or a share of the whole time, such as 20%
+    #[arg(long, value_name = "TIME|SHARE", value_parser = super::budget)]
+    budget: Option<Budget>,
+    /// Keep only the I-th of N shards of equal duration, counted from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+    /// Who will read the result
+    #[arg(long, value_name = "NAME", default_value = "names", ignore_case = true)]
+    format: Format,
+    /// Print the result as JSON
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// A name on each line
+    #[value(alias = "text")]
+    Names,
+    /// Node ids, for `pytest @FILE`
+    Pytest,
+    /// Priorities, for `cargo nextest run --tool-config-file`
+    Nextest,
+    /// Costs, as a CTestTestfile.cmake for a new folder within the build folder
+    Ctest,
+    /// A generated suite in its own format
+    Suite,
+    /// The same as --json
+    Json,
+}
+
+fn shard(text: &str) -> Result<(usize, usize), String> {
+    let numbers =
+        text.split_once('/').and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
+    let valid = numbers.filter(|&(index, count)| 1 <= index && index <= count && count <= MOST_SHARDS);
+    valid.ok_or_else(|| format!("write I/N, such as 1/4, with I from 1 to N and N at most {MOST_SHARDS}"))
+}
+
+impl OutputFlags {
+    /// Finds out now whether the result can be written.
+    pub fn open(&self, sources: &SourceFlags) -> Result<Destination, Failure> {
+        if let Some(path) = self.output.as_deref().filter(|path| sources.files().any(|input| is_same_file(input, path)))
+        {
+            return Err(Failure::BadInput(format!("{} is an input; write to another file", path.display())));
+        }
+        Destination::open(self.output.as_deref())
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json || self.format == Format::Json
+    }
+
+    pub fn is_names(&self) -> bool {
+        !self.json && self.format == Format::Names
+    }
+
+    /// The part of `order` that is wanted. A budget counts for each shard, and spares new tests and the first one.
+    pub fn select(&self, suite: &Gathered, mut order: Vec<usize>) -> Result<Vec<usize>, Failure> {
+        let costs = costs_for(suite.costs(), suite.names.len(), self.budget)?;
+        if let Some((index, count)) = self.shard {
+            order = shards(&order, &costs, count).swap_remove(index - 1);
+        }
+        if let Some(budget) = self.budget {
+            let new = order.iter().take_while(|&&test| suite.is_new[test]).count();
+            order.truncate(fitting(&order, &costs, budget).max(new).max(1));
+        }
+        Ok(order)
+    }
+
+    /// The `chosen` tests in the format that is asked for. `more` holds further keys for JSON.
+    pub fn render(&self, suite: &Gathered, chosen: &[usize], more: Value) -> Result<Vec<u8>, Failure> {
+        let mut is_chosen = vec![false; suite.names.len()];
+        chosen.iter().for_each(|&test| is_chosen[test] = true);
+        let names = chosen.iter().map(|&test| suite.names[test].as_str()).collect_vec();
+        let left_out =
+            suite.names.iter().zip(is_chosen).filter(|(_, is)| !is).map(|(name, _)| name.as_str()).collect_vec();
+        let runner = match if self.json { Format::Json } else { self.format } {
+            Format::Names => Runner::Any,
+            Format::Pytest => Runner::Pytest,
+            Format::Nextest => Runner::Nextest,
+            Format::Ctest => Runner::Ctest,
+            Format::Suite => return as_suite(suite, chosen),
+            Format::Json => {
+                let mut json = json!({
+                    "version": JSON_VERSION,
+                    "tests": names,
+                    "left_out": left_out,
+                    "new": chosen.iter().filter(|&&test| suite.is_new[test]).map(|&test| &suite.names[test]).collect_vec(),
+                    "seconds": time_of(suite, chosen),
+                    "unseen_files": suite.unseen_files,
+                    "unreached_files": suite.unreached_files,
+                });
+                more.as_object().into_iter().flatten().for_each(|(key, value)| json[key] = value.clone());
+                return Ok(format!("{json}\n").into_bytes());
+            }
+        };
+        let is_later_shard = self.shard.is_some_and(|(index, _)| index > 1);
+        let unknown = if suite.has_list || is_later_shard { Unknown::Skip } else { Unknown::Run };
+        runner.write(&names, &left_out, unknown).map(String::into_bytes).map_err(diagnosed)
+    }
+
+    /// What is left of `all` tests after the shard and the budget; `None` if neither was asked for.
+    pub fn summary(&self, suite: &Gathered, all: &[usize], chosen: &[usize]) -> Option<String> {
+        let part = match (self.shard, self.budget) {
+            (Some((index, count)), None) => format!("shard {index}/{count} has"),
+            (Some((index, count)), Some(_)) => format!("within the budget, shard {index}/{count} has"),
+            (None, budget) => budget.map(|_| "the budget keeps".to_owned())?,
+        };
+        let times = time_of(suite, chosen).zip(time_of(suite, all));
+        let time = times.map_or_else(String::new, |(own, whole)| format!(" ({} of {})", seconds(own), seconds(whole)));
+        let is_over =
+            matches!((self.budget, times), (Some(Budget::Cost(most)), Some((own, _))) if own > most * 1.000_001);
+        let excuse = if is_over { ", which is more: new tests, and the first, are never dropped" } else { "" };
+        Some(format!("{part} {} of {}{time}{excuse}", number(chosen.len() as u64), counted(all.len() as u64, "test")))
+    }
+}
+
+/// The expected duration of some tests, if durations are known.
+pub fn time_of(suite: &Gathered, tests: &[usize]) -> Option<f64> {
+    suite.costs().map(|costs| tests.iter().fold(0.0, |sum, &test| sum + costs[test]))
+}
+
+fn as_suite(suite: &Gathered, chosen: &[usize]) -> Result<Vec<u8>, Failure> {
+    let (space, file) = suite
+        .suite
+        .as_ref()
+        .ok_or_else(|| Failure::BadInput("--format suite needs a suite and its --model".to_owned()))?;
+    if let Some(stray) = file.strays.first() {
+        return Err(diagnosed(
+            stray.diagnostic.clone().with_help("mend it first: the new suite could not hold this value"),
+        ));
+    }
+    let ids = file.suite.ids(space);
+    let row_of: std::collections::HashMap<&String, usize> = ids.iter().zip(0..).collect();
+    let rows = chosen.iter().filter_map(|&test| row_of.get(&suite.names[test]).copied()).collect_vec();
+    let column = |own: &OwnColumn| OwnColumn {
+        name: own.name.clone(),
+        cells: rows.iter().map(|&row| own.cells.get(row).cloned().unwrap_or_default()).collect(),
+    };
+    let tests = rows.iter().map(|&row| file.suite.tests[row].clone()).collect();
+    let numbers_of = |parameter| rows.iter().map(|&row| file.suite.number(row, parameter).cloned()).collect();
+    let numbers = (0..file.suite.numbers.len()).map(numbers_of).collect();
+    let rearranged = Suite { tests, numbers, own_columns: file.suite.own_columns.iter().map(column).collect() };
+    rearranged.write(space, file.format).map_err(|error| Failure::BadInput(error.to_string()))
+}
