@@ -11,12 +11,12 @@ pub const LEAST_COST: f64 = 0.001;
 const DECAY: f64 = 0.8;
 
 /// The number of things about a test that its risk follows from; [`Forecast::signs`] lists them.
-const SIGNS: usize = 9;
+const SIGNS: usize = 10;
 
 type Signs = [f64; SIGNS];
 
 /// The weights before any build has failed: recent failures and new tests count, and nothing else does.
-const FIRST_WEIGHTS: Signs = [2.0, 3.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
+const FIRST_WEIGHTS: Signs = [2.0, 3.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
 
 /// One test in one build.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +41,8 @@ struct Record {
     /// The runs since the last failure.
     passes: u32,
     failures: f64,
+    /// The same, less the share of each build that failed: a failure among many says less about this test.
+    own_failures: f64,
     failed_last: bool,
     first_build: u32,
     last_build: u32,
@@ -75,6 +77,7 @@ impl Forecast {
         if failed > 0 && failed < build.len() && self.builds > 0 {
             self.reweigh(build, failed as f64);
         }
+        let share = failed as f64 / build.len() as f64;
         for outcome in build {
             self.records.resize(self.records.len().max(outcome.test + 1), Record::default());
             let record = &mut self.records[outcome.test];
@@ -87,6 +90,7 @@ impl Forecast {
             record.log_time += outcome.duration.map_or(0.0, |own| libm::log(own.max(LEAST_COST)));
             record.time += outcome.duration.unwrap_or(0.0);
             record.failures = DECAY * record.failures + (1.0 - DECAY) * f64::from(outcome.failed);
+            record.own_failures = DECAY * record.own_failures + (1.0 - DECAY) * (f64::from(outcome.failed) - share);
             (record.failed_last, record.last_build) = (outcome.failed, self.builds);
         }
         self.builds += 1;
@@ -130,6 +134,7 @@ impl Forecast {
                 record.failures,
                 f64::from(record.failed_last),
                 f64::from(is_new),
+                record.own_failures,
                 f64::from(!is_new && since(record.last_build) == 1.0),
                 length,
                 // How unsteady its duration is: the mean against the geometric mean.

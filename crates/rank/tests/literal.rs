@@ -163,6 +163,7 @@ impl Author {
                 "old * (1 - picked.v)",
                 "old * (1 - 0.7 * picked.covered)",
                 "old + picked.covered",
+                "min(old + picked.covered, 3)",
                 "old * 0.9 + picked.covered",
                 "max(old, picked.fep)",
             ];

@@ -124,6 +124,12 @@ fn many_equal_tests_take_no_quadratic_time() {
 }
 
 #[test]
+fn a_pick_of_the_default_costs_its_own_elements_and_not_all() {
+    let evidence = Evidence::of_coverage(Matrix::of_rows((0..100_000).map(|test| [test, test + 1])));
+    assert_eq!(order(&Technique::built_in("default").unwrap(), &evidence).unwrap()[..3], [0, 2, 4]);
+}
+
+#[test]
 fn a_faulty_technique_gets_an_error_with_its_position() {
     let mut evidence = Evidence::of_coverage(matrix(&[&[0], &[1]]));
     evidence.set_matrix("faults", matrix(&[&[0], &[]]));

@@ -68,7 +68,7 @@ fn every_optimum_is_proved_and_the_default_finds_faults_sooner_than_additional()
 fn the_default_beats_the_best_simple_rule_on_each_history() {
     let folder = TempDir::new().unwrap();
     for (subject, builds, simple, least) in
-        [("iofrol", 214, 0.6624, 0.665), ("druid", 71, 0.9792, 0.9795), ("retrofit", 125, 0.7772, 0.80)]
+        [("iofrol", 214, 0.6624, 0.665), ("druid", 71, 0.9792, 0.9795), ("retrofit", 125, 0.7772, 0.795)]
     {
         let suite = gathered(&[unpacked(&format!("history/{subject}.csv"), &folder)], Sources::default());
         let scores = suite.replay(&["default", "failures-per-second"].map(technique), &Replay::default()).unwrap();

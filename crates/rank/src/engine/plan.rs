@@ -173,6 +173,10 @@ impl<'a> Plan<'a> {
                 bounds[state.slot] = widened(bounds[state.slot], state.next.bounds(&bounds));
             }
         }
+        // Widening overshoots a state that is held back, as by `min(old + 1, 10)`.
+        for state in &self.states {
+            self.bounds[state.slot] = state.start.bounds(&bounds).or(state.next.bounds(&bounds));
+        }
     }
 
     fn find_shapes(&mut self) {

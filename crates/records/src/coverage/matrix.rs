@@ -63,9 +63,13 @@ impl Rows {
         tests.reserve(self.0.iter().map(|part| part.names.len()).sum());
         let mut last = 0;
         let mut columns = |ids: &Ids| {
-            // Rows ascend, so the run that held the last number, or the next, is tried first.
-            let near = (last..used.len().min(last + 2)).find(|&at| used[at].0.contains(&ids.start));
-            last = near.unwrap_or_else(|| used.partition_point(|(run, _)| run.end <= ids.start));
+            // Rows ascend, so the search gallops on from the run that held the last number.
+            last = if used[last].0.start <= ids.start { last } else { 0 };
+            let mut reach = 1;
+            while used.get(last + reach).is_some_and(|(run, _)| run.start <= ids.start) {
+                (last, reach) = (last + reach, reach * 2);
+            }
+            last += used[last..used.len().min(last + reach)].partition_point(|(run, _)| run.end <= ids.start);
             let start = used[last].1 + (ids.start - used[last].0.start) as u32;
             start..start + (ids.end - ids.start) as u32
         };
