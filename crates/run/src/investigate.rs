@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::time::Duration;
 
 use fewest_model::Row;
 use itertools::Itertools;
@@ -62,6 +63,10 @@ impl Trials for Bench<'_, '_, '_> {
             self.verdicts.entry(row.clone()).and_modify(|own| own.merge(verdict)).or_insert_with(|| verdict.clone());
         }
         Ok(verdicts.iter().map(|verdict| self.for_search(&verdict.outcome)).collect())
+    }
+
+    fn duration(&self, row: &Row) -> Duration {
+        self.verdicts.get(row).map_or(Duration::ZERO, |verdict| verdict.duration)
     }
 }
 

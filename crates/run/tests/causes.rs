@@ -1,11 +1,13 @@
 //! The search for causes, against failures whose causes are known.
 
 use std::collections::{BTreeSet, HashMap};
+use std::convert::Infallible;
 use std::path::Path;
+use std::time::Duration;
 
 use fewest_covering::{Budget, Options, Unwatched, generate};
 use fewest_model::{Row, Source, Space, parse_model, read_model};
-use fewest_run::{Findings, Inquiry, Outcome, Setting, find_causes};
+use fewest_run::{Findings, Inquiry, Outcome, Setting, Trials, find_causes};
 use fewest_testkit::{Planted, plain_space};
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
@@ -152,6 +154,42 @@ fn flakiness_is_no_cause_and_hides_none() {
         missed += usize::from(most_trials == 2000 && values(&findings) != truth);
     }
     assert_eq!(missed, 0);
+}
+
+#[test]
+fn a_test_that_seldom_passes_is_no_cause_either() {
+    let space = plain_space(&[3, 3, 3, 3, 2, 2, 2, 4], vec![]);
+    for (chance, most_fooled) in [(0.8, 1), (0.9, 4), (0.95, 15)] {
+        let is_fooled = |&seed: &u64| {
+            let (mut random, is_everywhere, has_cause) = (Random::seed_from_u64(seed), seed % 3 == 0, seed % 5 < 2);
+            let target = |row: &Row| {
+                let is_unlucky = (is_everywhere || row[3] == 1) && random.random_bool(chance);
+                outcome(has_cause && row[0] == 1 && row[2] == 2 || is_unlucky)
+            };
+            let (findings, _) = search(&space, Inquiry { most_trials: 2000, ..seeded(seed) }, target);
+            findings.default_fails || values(&findings).iter().any(|own| !has_cause || *own != [(0, 1), (2, 2)])
+        };
+        let fooled = (0..300).filter(is_fooled).collect_vec();
+        println!("failing with a chance of {chance}: a false cause on {} of 300 seeds", fooled.len());
+        assert!(fooled.len() <= most_fooled, "{chance}: {fooled:?}");
+    }
+}
+
+#[test]
+fn a_slow_cause_is_repeated_less_than_a_quick_one() {
+    struct Taking(Duration);
+    impl Trials for Taking {
+        type Error = Infallible;
+        fn run(&mut self, rows: &[Row]) -> Result<Vec<Outcome>, Infallible> {
+            Ok(rows.iter().map(|row| outcome(row[0] == 1)).collect())
+        }
+        fn duration(&self, _: &Row) -> Duration {
+            self.0
+        }
+    }
+    let (space, row) = (plain_space(&[2, 2], vec![]), Row::from_iter([1, 1]));
+    let repeats = |time| find_causes(&space, &[&row], &[outcome(true)], seeded(0), &mut Taking(time)).unwrap().effort;
+    assert!(repeats(Duration::from_millis(1)).confirm > 70 && repeats(Duration::from_secs(60)).confirm < 21);
 }
 
 #[test]

@@ -16,15 +16,19 @@ pub struct Seen {
 #[derive(Default)]
 pub struct Evidence {
     rows: IndexMap<Row, Seen>,
-    has_flaky: bool,
+    /// The most runs that it has taken to show that a row is flaky; 0 if none is.
+    longest_streak: usize,
 }
 
 impl Evidence {
     pub fn add(&mut self, row: &Row, outcome: &Outcome) {
         let seen = self.rows.entry(row.clone()).or_insert_with(|| Seen { outcome: outcome.clone(), runs: 0 });
+        let was_steady = seen.runs == 0 || seen.outcome != Outcome::Flaky;
         seen.outcome.merge(outcome);
         seen.runs += 1;
-        self.has_flaky |= seen.outcome == Outcome::Flaky;
+        if was_steady && seen.outcome == Outcome::Flaky {
+            self.longest_streak = self.longest_streak.max(seen.runs);
+        }
     }
 
     pub fn get(&self, row: &[Level]) -> Option<&Seen> {
@@ -42,7 +46,11 @@ impl Evidence {
     }
 
     pub fn has_flaky(&self) -> bool {
-        self.has_flaky
+        self.longest_streak > 0
+    }
+
+    pub fn longest_streak(&self) -> usize {
+        self.longest_streak
     }
 
     pub fn all(&self) -> impl Iterator<Item = (&Row, &Outcome)> {

@@ -13,6 +13,7 @@ mod span;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::convert::Infallible;
+use std::time::Duration;
 
 use fewest_logic::Level;
 use fewest_model::{Row, Space};
@@ -48,6 +49,11 @@ pub trait Trials {
     ///
     /// Giving fewer outcomes ends the search with what it has found.
     fn run(&mut self, rows: &[Row]) -> Result<Vec<Outcome>, Self::Error>;
+
+    /// How long the first trial of `row` took. Causes that are quick to run are repeated more often.
+    fn duration(&self, _row: &Row) -> Duration {
+        Duration::ZERO
+    }
 }
 
 /// A function that gives the outcome of a row.
@@ -203,7 +209,7 @@ pub fn find_causes<T: Trials>(
     let is_complete = ended.is_ok();
     if matches!(ended, Err(Halt::Spent)) {
         finder.is_closing = true;
-        ended = finder.confirm_all().and_then(|_| finder.confirm_doubtful()).map(drop);
+        ended = finder.confirm_last();
     }
     match ended {
         Err(Halt::Error(error)) => Err(error),
@@ -222,6 +228,7 @@ impl<T: Trials> Finder<'_, T> {
             || self.cover_again()?
             || self.find_a_scope()?
             || self.confirm_all()?
+            || self.confirm_thoroughly()?
         {}
         Ok(())
     }
