@@ -1,7 +1,7 @@
 //! `fewest gen`.
 
 use std::io::{self, IsTerminal};
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,7 @@ use fewest::sampling::Points;
 use indicatif::DecimalBytes;
 
 use super::destination::Destination;
+use super::effort::EffortFlags;
 use super::input::{GoalFlags, ModelFlags};
 use super::keep::Keep;
 use super::outcome::{Failure, Verdict};
@@ -24,12 +25,8 @@ pub struct Arguments {
     model: ModelFlags,
     #[command(flatten)]
     goal: GoalFlags,
-    /// Stop soon after the first complete suite
-    #[arg(long, group = "budget")]
-    fast: bool,
-    /// Search N times as long as by default; the result is the same on every machine
-    #[arg(long, group = "budget", value_name = "N")]
-    effort: Option<NonZeroU32>,
+    #[command(flatten)]
+    effort: EffortFlags,
     /// Search for this long, such as 10s or 2m
     #[arg(long, group = "budget", value_name = "DURATION", value_parser = duration)]
     time: Option<Duration>,
@@ -144,7 +141,7 @@ impl Arguments {
         [
             ("-t", self.goal.stated_strength().is_some()),
             ("--keep", self.keep.is_some()),
-            ("--effort", self.effort.is_some()),
+            self.effort.for_search(),
             ("--time", self.time.is_some()),
         ]
     }
@@ -182,11 +179,7 @@ impl Arguments {
     }
 
     fn options(&self, space: &Space, keep: Option<&Keep>, spent: Duration) -> Options {
-        let budget = match self.time {
-            Some(time) => Budget::Time(time.saturating_sub(spent)),
-            None if self.fast => Budget::Fast,
-            None => Budget::Effort(self.effort.map_or(1, u32::from)),
-        };
+        let budget = self.time.map_or(self.effort.budget(), |time| Budget::Time(time.saturating_sub(spent)));
         Options {
             strength: self.goal.strength(space),
             method: self.goal.method(),

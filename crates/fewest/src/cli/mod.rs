@@ -6,6 +6,7 @@ pub mod collect;
 pub mod compare;
 pub mod cover;
 pub mod destination;
+pub mod effort;
 pub mod generate;
 pub mod input;
 pub mod keep;

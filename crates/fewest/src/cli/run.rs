@@ -13,6 +13,7 @@ pub struct Arguments {
     #[command(flatten, next_help_heading = "The suite")]
     suite: SuiteFlags,
     /// Run the tests of this file instead of generating them
+    #[arg(help_heading = "The suite")]
     #[arg(long = "suite", value_name = "FILE", conflicts_with_all = ["fast", "effort", "most_tests", "method"])]
     file: Option<PathBuf>,
     #[command(flatten)]

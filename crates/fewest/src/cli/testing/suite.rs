@@ -1,18 +1,19 @@
 //! Where the tests of a run come from: the generator, a file, or a folder of results.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::path::Path;
 
-use fewest::covering::{Budget, Generated, Options, Watcher, generate};
+use fewest::covering::{Generated, Options, Watcher, generate};
 use fewest::model::{PartialRow, Space, Suite, SuiteFile, read_suite};
 use fewest::run::{Identity, Results, Test};
 use fewest::verify;
 use itertools::Itertools;
 
+use crate::cli::effort::EffortFlags;
 use crate::cli::generate::refusal;
 use crate::cli::input::{self, GoalFlags, ModelFlags};
 use crate::cli::outcome::Failure;
-use crate::cli::sample::{RangeFlags, SampleFlags};
+use crate::cli::sample::{RangeFlags, SampleFlags, refuse};
 use crate::cli::watch::Watch;
 use crate::cli::{machine, terminal};
 
@@ -20,12 +21,8 @@ use crate::cli::{machine, terminal};
 pub struct SuiteFlags {
     #[command(flatten)]
     goal: GoalFlags,
-    /// Take the first complete suite
-    #[arg(long, group = "budget")]
-    fast: bool,
-    /// Search N times as long as by default for a small suite
-    #[arg(long, group = "budget", value_name = "N")]
-    effort: Option<NonZeroU32>,
+    #[command(flatten)]
+    effort: EffortFlags,
     /// Generate at most N tests
     #[arg(short = 'n', long = "tests", value_name = "N", conflicts_with = "baseline")]
     most_tests: Option<NonZeroUsize>,
@@ -58,16 +55,8 @@ pub struct Chosen {
 impl SuiteFlags {
     /// The flags of a job that generates nothing but trials.
     pub fn for_trials(strength: Option<u8>, seed: u64) -> SuiteFlags {
-        let (ranges, sample) = Default::default();
-        SuiteFlags {
-            goal: GoalFlags::covering(strength),
-            fast: false,
-            effort: None,
-            most_tests: None,
-            seed,
-            ranges,
-            sample,
-        }
+        let (effort, ranges, sample) = Default::default();
+        SuiteFlags { goal: GoalFlags::covering(strength), effort, most_tests: None, seed, ranges, sample }
     }
 
     /// The strength at which to cover again what failures hid, for a suite that has `own`.
@@ -103,6 +92,7 @@ impl SuiteFlags {
             }
             (Source::Model, None) => {
                 if let Some(points) = points {
+                    refuse(&[self.effort.for_search()], "is not for sampling")?;
                     let (suite, account) = self.sample.draw((model, space), &self.ranges, points, options.most_rows)?;
                     terminal::say(&account);
                     return Ok(plain(suite, None));
@@ -131,7 +121,7 @@ impl SuiteFlags {
         Options {
             strength: self.goal.strength(space),
             method: self.goal.method(),
-            budget: if self.fast { Budget::Fast } else { Budget::Effort(self.effort.map_or(1, u32::from)) },
+            budget: self.effort.budget(),
             seed: self.seed,
             threads,
             most_rows: self.most_tests.map(usize::from),
