@@ -129,6 +129,15 @@ fn only_accept_replaces_a_baseline_and_no_other_folder_is_touched() {
 }
 
 #[test]
+fn a_baseline_that_holds_none_of_the_tests_is_refused() {
+    let folder = Folder::with_model(MODEL);
+    folder.write("one.tsv", "a\tb\tc\n0\t0\t0\n");
+    folder.write("other.tsv", "a\tb\tc\n1\t1\t1\n");
+    folder.ok("run m.pict --suite one.tsv -o base -- echo {a}");
+    folder.exits(2, "run m.pict --suite other.tsv --baseline base -- echo {a}").says("none of the tests");
+}
+
+#[test]
 fn a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one() {
     let folder = Folder::with_model(MODEL);
     let kill = "[ -e kills ] && [ $(($(wc -l < count) % 7)) = 0 ] && kill -KILL $PPID";

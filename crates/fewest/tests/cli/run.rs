@@ -143,6 +143,7 @@ fn what_cannot_run_is_refused_before_anything_does() {
         ("--suite bad.tsv -- ./t {OS}", "test 2 (bad.tsv:3) cannot be completed"),
         ("--baseline nope -- ./t {OS}", "does not exist"),
         ("--baseline . -- ./t {OS}", "no folder of results"),
+        ("--method sobol -n 4 --effort 2 -- ./t {OS}", "--effort is not for sampling"),
         ("", "no command"),
     ] {
         folder.exits(2, &format!("run m.pict -o results {words}")).says(message);
@@ -178,6 +179,38 @@ fn a_signal_ends_the_running_tests_and_records_none_of_them() {
     assert_all_ended(&folder);
     folder.write("go", "");
     folder.ok(words);
+}
+
+#[test]
+fn the_running_tests_end_when_fewest_is_killed() {
+    let folder = Folder::with_model(MODEL);
+    folder.script("t", "[ -e first ] || exec touch first; sleep 600 & echo $! >> pids; echo $$ >> pids; wait");
+    let mut child = folder.command("run m.pict -j 2 -- ./t {a} {b} {c}").spawn().unwrap();
+    wait_until(|| folder.lines("pids") == 4);
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_all_ended(&folder);
+}
+
+#[test]
+fn a_value_never_becomes_part_of_a_shells_script() {
+    let folder = Folder::with_model("v: a, $(touch ran)\nn: 1, 2");
+    for command in ["-- sh -c 'echo {v}'", "-- env /bin/sh -e -c ': {n} {v}'", r#"--program "sh -ec ': {v}'""#] {
+        assert_eq!(folder.shell(&format!("fewest run m.pict {command}")).says("as an argument").code, Some(2));
+    }
+    assert_eq!(folder.shell(r#"fewest run m.pict -- sh -c 'echo {n} "$1"' sh x={v}"#).code, Some(0));
+    assert!(!folder.path("ran").exists());
+}
+
+#[test]
+fn the_words_of_a_program_and_its_reference_take_values_too() {
+    let folder = Folder::with_model(MODEL);
+    folder.script("old", "echo $1");
+    folder.script("new", "[ $1 = 2 ] || echo $1");
+    let run = |flags: &str| folder.shell(&format!("fewest run m.pict --json {flags}"));
+    assert_eq!(causes(&run("--program './new {a}' --against './old {a}'").json()), json!([[{"a": 2}, "differ"]]));
+    assert_eq!(run("--program './new {d}'").says("no parameter `d`").code, Some(2));
+    run("--against 'sh old' -- sh new {a}").says("this runs `sh old new`");
+    run("--tolerance 1 -- ./old {a}").says("compared with nothing");
 }
 
 #[test]

@@ -6,6 +6,8 @@ mod platform;
 #[cfg(unix)]
 #[path = "unix.rs"]
 mod platform;
+#[cfg(unix)]
+mod sentry;
 #[cfg(target_os = "linux")]
 mod strays;
 
@@ -42,12 +44,26 @@ impl Default for Limits {
     }
 }
 
-/// From now on, also ends processes that left their test's process group and outlived their parent. Linux only.
+/// On Unix, the running tests are ended if this process is killed while it holds one of these.
+#[derive(Debug)]
+#[must_use]
+pub struct Custody {
+    #[cfg(unix)]
+    _sentry: Option<sentry::Sentry>,
+}
+
+/// From now on, also ends processes that left their test's process group and outlived their parent. That is for Linux.
 ///
 /// Any child of the main thread that is no test is then taken for one of those, so this is for programs that start none.
-pub fn adopt_strays() {
+pub fn take_custody() -> Custody {
+    // The sentry comes first, as children that are already there do not count as strays.
+    let custody = Custody {
+        #[cfg(unix)]
+        _sentry: sentry::Sentry::post().ok(),
+    };
     #[cfg(target_os = "linux")]
     strays::adopt();
+    custody
 }
 
 /// A process while it runs: what it has written, and whether it must go.

@@ -11,9 +11,9 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::Vigil;
 #[cfg(target_os = "linux")]
 use super::strays;
+use super::{Vigil, sentry};
 use crate::End;
 
 /// The first wait for an exit that no descriptor announces. Each further wait is twice as long.
@@ -35,6 +35,7 @@ pub(super) fn run(command: &mut Command, input: &[u8], vigil: &mut Vigil) -> io:
         Err(error) => return Ok(End::CouldNotStart(error.to_string())),
     };
     let pid = Pid::from_child(&child);
+    sentry::note(pid, true);
     let overrun = watch(&mut child, input, vigil);
     if vigil.exit.is_none() {
         strays::kill_tree(pid);
@@ -42,6 +43,7 @@ pub(super) fn run(command: &mut Command, input: &[u8], vigil: &mut Vigil) -> io:
     }
     // The leader is not yet reaped, so the group's number cannot have gone to another.
     let _ = kill_process_group(pid, Signal::KILL);
+    sentry::note(pid, false);
     let status = child.wait();
     strays::sweep_after(pid);
     Ok(overrun?.unwrap_or(end_of(status?)))

@@ -1,6 +1,6 @@
 //! The flags that say what runs, and the targets that they make.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use fewest::model::{Part, Recipe, Space, Template};
@@ -10,6 +10,14 @@ use itertools::Itertools;
 
 use crate::cli::generate::duration;
 use crate::cli::outcome::Failure;
+use crate::cli::terminal;
+use crate::cli::wording::printable;
+
+/// Programs that take a script after `-c`.
+const SHELLS: [&str; 8] = ["sh", "bash", "dash", "ash", "ksh", "mksh", "zsh", "fish"];
+
+/// What ends a quote, or starts a command or a redirection, in such a script.
+const SHELL_SYNTAX: [char; 10] = ['$', '`', '\'', '"', ';', '&', '|', '<', '>', '\n'];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What runs")]
@@ -41,6 +49,9 @@ pub struct CommandFlags {
 pub struct Setup {
     pub recipe: Recipe,
     pub surroundings: Surroundings,
+    /// What stands for the command's first word in the target, and in the reference.
+    program: Option<Vec<Template>>,
+    against: Option<Vec<Template>>,
 }
 
 impl CommandFlags {
@@ -76,41 +87,100 @@ impl CommandFlags {
         }
         let limits = Limits { time, output: self.max_output.saturating_mul(1 << 20), ..Limits::default() };
         let folder = folder.filter(|folder| !["", "."].map(Path::new).contains(folder)).map(Path::to_owned);
-        Ok(Setup { recipe, surroundings: Surroundings { folder, limits, files: Files::All } })
+        let words = |flag: &Option<String>| {
+            flag.as_deref().map(|text| words_of_program(text, folder.is_some(), template)).transpose()
+        };
+        let (program, against) = (words(&self.program)?, words(&self.against)?);
+        Ok(Setup { recipe, surroundings: Surroundings { folder, limits, files: Files::All }, program, against })
     }
 
     /// The target and, with `--against`, its reference.
     pub fn targets<T: Test>(&self, setup: &Setup, tests: &[T]) -> Result<(Command, Option<Command>), Failure> {
-        let reference = self.against.as_deref().map(|words| setup.command(Some(words), tests));
-        Ok((setup.command(self.program.as_deref(), tests)?, reference.transpose()?))
+        let reference = setup.against.as_deref().map(|words| setup.command(Some(words), tests));
+        Ok((setup.command(setup.program.as_deref(), tests)?, reference.transpose()?))
     }
 }
 
 impl Setup {
+    /// All the text and the places of the target's and the reference's commands.
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        let programs = self.program.iter().chain(&self.against).flatten();
+        self.recipe.parts().chain(programs.flat_map(|word| &word.0))
+    }
+
     /// The parameters that the command has a place for.
     pub fn used_parameters(&self) -> Vec<usize> {
         let parameter = |part: &Part| if let Part::Value(parameter) = part { Some(*parameter) } else { None };
-        self.recipe.parts().filter_map(parameter).sorted().dedup().collect()
+        self.parts().filter_map(parameter).sorted().dedup().collect()
     }
 
-    fn command<T: Test>(&self, program: Option<&str>, tests: &[T]) -> Result<Command, Failure> {
+    fn command<T: Test>(&self, program: Option<&[Template]>, tests: &[T]) -> Result<Command, Failure> {
         let mut recipe = self.recipe.clone();
         if let Some(program) = program {
-            // A path with spaces need not be quoted twice.
-            let words = if Path::new(program).is_file() { Some(vec![program.into()]) } else { shlex::split(program) };
-            let refusal = || Failure::BadInput(format!("`{program}` names no program, or leaves a quote open"));
-            let words = words.filter(|words| !words.is_empty()).ok_or_else(refusal)?;
-            let words = words.into_iter().enumerate().map(|(at, word)| self.seen_from_folder(word, at == 0));
-            recipe.command.splice(..1, words.map(Template::literal));
+            recipe.command.splice(..1, program.iter().cloned());
+            self.doubt_second_script(program);
         }
+        refuse_values_as_code(&recipe.command, tests)?;
         Command::new(recipe, self.surroundings.clone(), tests).map_err(|error| Failure::BadInput(error.to_string()))
     }
 
-    /// A file that the user names on the command line is in the user's folder, though the command runs in the model's.
-    fn seen_from_folder(&self, word: String, is_program: bool) -> String {
-        let is_path = word.contains(std::path::is_separator) || !is_program && word.contains('.');
-        let file =
-            Some(PathBuf::from(&word)).filter(|path| is_path && path.is_file() && self.surroundings.folder.is_some());
-        file.and_then(|path| std::path::absolute(path).ok()?.into_os_string().into_string().ok()).unwrap_or(word)
+    /// `--against 'python old.py' -- python new.py` runs `python old.py new.py`, which is hardly meant.
+    fn doubt_second_script(&self, program: &[Template]) {
+        let ([own, script, ..], [first, second, ..]) = (program, &self.recipe.command[..]) else { return };
+        let folder = self.surroundings.folder.clone().unwrap_or_default();
+        let is_file = |word: &&str| folder.join(word).is_file();
+        if let [Some(own), Some(first), Some(script), Some(second)] = [own, first, script, second].map(Template::text)
+            && own == first
+            && [script, second].iter().all(is_file)
+        {
+            terminal::say(&printable(&format!(
+                "warning: only the command's first word is replaced, so this runs `{own} {script} {second}`; \
+                 if `{second}` is the script under test, make `{own} {second}` the words of --program"
+            )));
+        }
     }
+}
+
+/// The words of `--program` or `--against`, for a command that may run in another folder than the user's.
+fn words_of_program(
+    text: &str,
+    runs_elsewhere: bool,
+    template: impl Fn(&str) -> Result<Template, Failure>,
+) -> Result<Vec<Template>, Failure> {
+    // A path with spaces need not be quoted twice.
+    let words = if Path::new(text).is_file() { Some(vec![text.into()]) } else { shlex::split(text) };
+    let refusal = || Failure::BadInput(format!("`{text}` names no program, or leaves a quote open"));
+    let words = words.filter(|words| !words.is_empty()).ok_or_else(refusal)?;
+    let word = |(at, word): (usize, &String)| {
+        let is_path = word.contains(std::path::is_separator) || at > 0 && word.contains('.');
+        if !is_path || !Path::new(word).is_file() {
+            return template(word);
+        }
+        let absolute = runs_elsewhere.then(|| std::path::absolute(word).ok()?.into_os_string().into_string().ok());
+        Ok(Template::literal(absolute.flatten().unwrap_or_else(|| word.clone())))
+    };
+    words.iter().enumerate().map(word).collect()
+}
+
+/// A value inside the script of `sh -c` is read by that shell. A script that is nothing but a value is meant to be.
+fn refuse_values_as_code<T: Test>(command: &[Template], tests: &[T]) -> Result<(), Failure> {
+    let name = |word: &Template| Some(Path::new(word.text()?).file_name()?.to_str()?.to_owned());
+    let is_shell = |word: &Template| name(word).is_some_and(|name| SHELLS.contains(&name.as_str()));
+    let is_flag = |word: &Template| word.text().is_some_and(|text| text.starts_with('-'));
+    let takes_script = |flag: &Template| {
+        is_flag(flag) && flag.text().is_some_and(|text| !text.starts_with("--") && text.contains('c'))
+    };
+    let after_shell = command.iter().skip_while(|word| !is_shell(word));
+    let script = after_shell.skip_while(|word| !takes_script(word)).find(|word| !is_flag(word));
+    for part in script.filter(|script| script.0.len() > 1).into_iter().flat_map(|script| &script.0) {
+        let &Part::Value(parameter) = part else { continue };
+        if let Some(value) = tests.iter().map(|test| test.text(parameter)).find(|text| text.contains(SHELL_SYNTAX)) {
+            return Err(Failure::BadInput(format!(
+                "the shell would read the value `{}` as part of its script; \
+                 pass it as an argument, as in: sh -c 'echo \"$1\"' sh {{name}}",
+                printable(&value)
+            )));
+        }
+    }
+    Ok(())
 }

@@ -39,6 +39,12 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 impl CriteriaFlags {
+    /// Whether any flag says how outputs compare.
+    pub fn are_about_outputs(&self) -> bool {
+        let has_tolerance = self.tolerance.or(self.relative_tolerance).is_some();
+        has_tolerance || self.stderr || self.no_stdout || !self.masks.is_empty() || !self.files.is_empty()
+    }
+
     /// Adds the flags to what a model or a folder says. Files that `old` never recorded cannot be compared with it.
     pub fn comparison(&self, mut criteria: Criteria, old: Option<&Results>) -> Result<Comparison, Failure> {
         criteria.masks.extend(self.masks.iter().cloned());

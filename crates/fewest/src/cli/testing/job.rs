@@ -87,11 +87,20 @@ impl JobFlags {
         if job.tests.is_empty() {
             return Err(Failure::BadInput("the suite has no tests".to_owned()));
         }
+        if let Some(baseline) = job.baseline.as_ref().filter(|_| self.command.against.is_none())
+            && job.tests.iter().all(|test| baseline.id_of(test).is_none())
+        {
+            let name = baseline.results.path().display();
+            let cure = "record a baseline of these tests with -o";
+            return Err(Failure::BadInput(format!(
+                "{name} holds none of the tests, so nothing would be compared; {cure}"
+            )));
+        }
         let recorded = job.baseline.as_ref().map(|baseline| &baseline.results);
         let comparison = self.criteria.comparison(job.setup.recipe.criteria.clone(), recorded)?;
         let has_reference = job.baseline.is_some() || self.command.against.is_some();
         let files = &comparison.criteria().files;
-        if !files.is_empty() && !job.setup.recipe.parts().contains(&Part::Scratch) {
+        if !files.is_empty() && !job.setup.parts().contains(&Part::Scratch) {
             let cure = format!("have the command write it to {{scratch}}/{}", files[0]);
             return Err(Failure::BadInput(format!(
                 "tests run side by side, so each needs its own `{}`; {cure}",
@@ -127,7 +136,7 @@ impl JobFlags {
         }
 
         stop_on_signals(&limits.stop)?;
-        process::adopt_strays();
+        let _custody = process::take_custody();
         let progress = Progress::new(job.tests.len());
         let hear = |outcome: &Outcome| progress.hear(outcome);
         let mut runner = Runner::new(&target, oracle);
@@ -141,6 +150,9 @@ impl JobFlags {
 
         if has_reference {
             report.doubt_equal_failures();
+        } else if self.output.is_none() && self.criteria.are_about_outputs() {
+            let warning = "outputs were compared with nothing, as that takes --against or --baseline";
+            report.warnings.push(warning.to_owned());
         }
         if let Some(baseline) = &job.baseline {
             report.warnings.extend(platform_warning(&baseline.results, &manifest.platform));

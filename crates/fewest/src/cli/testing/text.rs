@@ -48,7 +48,7 @@ pub fn findings<T: Test>(report: &Report<T>, hint: &str) -> String {
     if !report.suspects.is_empty() {
         let head = format!("Suspects, ranked from these results alone. None has been shown to be a cause; {hint}.");
         let lines = report.suspects.iter().map(|own| {
-            format!("  {}: in {} failing and {} passing", values(&own.values), own.failing, tests(own.passing))
+            format!("  {}: in {} that failed and {} that passed", values(&own.values), tests(own.failing), own.passing)
         });
         paragraphs.push([head].into_iter().chain(lines).join("\n"));
     }
