@@ -78,14 +78,19 @@ impl Data {
         let is_key = |column: usize| self.test == Some(column) || self.element.is_some_and(|(own, _)| own == column);
         let is_numeric = |column: usize| {
             let mut cells = sheet.rows().iter().filter_map(|row| sheet::cell(row, column));
-            cells.any(|cell| sheet::number(&cell.text, '.').or(sheet::number(&cell.text, ',')).is_some())
+            cells.any(|cell| {
+                ['.', ',']
+                    .into_iter()
+                    .find_map(|mark| sheet::number(&cell.text, mark))
+                    .or(with_unit(&cell.text))
+                    .is_some()
+            }) || sheet.headings[column] == "cost"
         };
         for (column, name) in
             sheet.headings.iter().enumerate().filter(|(at, name)| !name.is_empty() && !is_key(*at) && is_numeric(*at))
         {
             let mut values = vec![None; count];
-            let numbers =
-                sheet.numbers(column, |text| Some(sheet::number(text.strip_suffix('%')?.trim(), '.')? / 100.0))?;
+            let numbers = sheet.numbers(column, with_unit)?;
             for ((places, number), row) in places.iter().zip(&numbers).zip(sheet.rows()) {
                 if ["cost", "severity"].contains(&name.as_str()) && number.is_some_and(|number| number < 0.0) {
                     return Err(sheet.error(&row.cells[column], format!("a {name} cannot be negative")));
@@ -103,6 +108,12 @@ impl Data {
             format!("{unknown} of the rows of {} are about no test or covered element, and are left out", self.name);
         Ok((unknown > 0).then(|| Diagnostic::error(message).into_warning()))
     }
+}
+
+/// A percentage as a share, or a duration in seconds.
+fn with_unit(text: &str) -> Option<f64> {
+    text.strip_suffix('%')
+        .map_or_else(|| sheet::seconds(text), |percent| Some(sheet::number(percent.trim(), '.')? / 100.0))
 }
 
 /// What a table leaves out keeps its `earlier` value. Else it is 0; but a weight is 1, and a cost the mean of the others.

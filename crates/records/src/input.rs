@@ -128,9 +128,10 @@ fn kind_of_table(text: &str) -> Option<Kind> {
         let has = |names: &[&str]| headings.iter().any(|own| names.contains(&own.as_str()));
         let is_matrix = has(&["elements", "element_ids", "faults", "fault_ids", "lines", "covered", "coverage"]);
         let is_long_matrix = headings.len() == 2 && has(sheet::TEST) && has(&["element", "fault"]);
-        if has(sheet::TEST)
-            && (has(history::FAILED) || has(history::VERDICT) || has(history::BUILD) || has(history::DURATION))
-        {
+        let of_history = [history::FAILED, history::VERDICT, history::BUILD, history::DURATION]
+            .into_iter()
+            .filter(|names| has(names));
+        if of_history.count() + usize::from(has(sheet::TEST)) >= 2 {
             Some(Kind::History)
         } else {
             let is_keyed = has(sheet::TEST) || has(&["element", "fault"]);

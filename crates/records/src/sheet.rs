@@ -120,3 +120,11 @@ pub(crate) fn number(text: &str, mark: char) -> Option<f64> {
     let point = if fraction.is_empty() { "" } else { "." };
     (groups.len() == 1 || is_grouped).then(|| plain(&format!("{}{point}{fraction}", groups.concat())))?
 }
+
+/// A duration with a unit, or as `H:MM:SS`.
+pub(crate) fn seconds(text: &str) -> Option<f64> {
+    match text.split(':').map(|part| number(part, '.')).collect_vec()[..] {
+        [hours, minutes, seconds] => Some((hours? * 60.0 + minutes?) * 60.0 + seconds?),
+        _ => Some(humantime::parse_duration(text).ok()?.as_secs_f64()),
+    }
+}

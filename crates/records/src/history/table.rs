@@ -28,7 +28,8 @@ pub(super) fn read(input: &Input, tests: &mut Names) -> Result<Vec<Run>, Diagnos
         return Err(error.with_help("a history has the columns build, test, duration and failed"));
     }
     let unit = if duration.is_some_and(|column| sheet.headings[column].ends_with("_ms")) { 1e-3 } else { 1.0 };
-    let durations = duration.map(|column| sheet.numbers(column, |text| Some(seconds(text)? / unit))).transpose()?;
+    let durations =
+        duration.map(|column| sheet.numbers(column, |text| Some(sheet::seconds(text)? / unit))).transpose()?;
 
     let (mut ids, mut builds, mut is_scattered) = (Names::default(), Vec::<Vec<Outcome>>::new(), false);
     for (at, row) in sheet.rows().iter().enumerate() {
@@ -74,13 +75,5 @@ fn has_failed(sheet: &Sheet, cell: &fewest_model::Cell, asks_failed: bool) -> Re
             let error = sheet.error(cell, format!("`{text}` does not say whether the test failed"));
             Err(error.with_help("write passed or failed, or call the column `failed` and write 0 or 1"))
         }
-    }
-}
-
-/// A duration with a unit, or as `H:MM:SS`.
-fn seconds(text: &str) -> Option<f64> {
-    match text.split(':').map(|part| sheet::number(part, '.')).collect_vec()[..] {
-        [hours, minutes, seconds] => Some((hours? * 60.0 + minutes?) * 60.0 + seconds?),
-        _ => Some(humantime::parse_duration(text).ok()?.as_secs_f64()),
     }
 }

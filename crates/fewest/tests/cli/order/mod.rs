@@ -175,6 +175,10 @@ fn tables_give_techniques_their_numbers() {
         folder.ok("order m.tsv --data fep.csv --data changed.csv --technique fn-bfi-fep-nofb").order(),
         "c d a b e"
     );
+    folder.write("costs.csv", "test,cost\nslow,2 min\nquick,1.5 s\n");
+    assert_eq!(folder.ok("order costs.csv").says("(122 s)").order(), "quick slow");
+    folder.write("nameless.csv", "build,duration,failed\n1,2.5,0\n");
+    folder.exits(2, "order nameless.csv").says("a column `test`");
     assert_eq!(folder.ok("order tests.csv --technique value.toml").order(), "y x z");
 }
 
