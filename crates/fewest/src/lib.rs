@@ -31,4 +31,5 @@ pub use fewest_rank as rank;
 pub use fewest_records as records;
 pub use fewest_run as run;
 pub use fewest_sampling as sampling;
+pub use fewest_tables as tables;
 pub use fewest_verify as verify;

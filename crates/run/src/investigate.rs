@@ -34,6 +34,7 @@ impl Bench<'_, '_, '_> {
             |(at, levels): &Span| [levels.start(), levels.end()].map(|&end| self.plan.named(&[(*at, end)]).remove(0));
         NamedCause {
             values: self.plan.named(&cause.values),
+            rules: Vec::new(),
             spans: cause.spans.iter().map(ends).collect(),
             needs: self.plan.named(&cause.needs),
             unless: cause.unless.iter().map(|cure| self.plan.named(cure)).collect(),

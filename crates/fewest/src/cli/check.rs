@@ -5,7 +5,7 @@ use fewest::verify::{self, Finding, FindingKind};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::input::{self, ModelFlags};
+use super::input::{self, AnyModel, ModelFlags};
 use super::outcome::{Failure, Verdict};
 use super::terminal;
 use super::wording::{self, counted};
@@ -19,10 +19,19 @@ pub struct Arguments {
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
+    /// For decision tables, list notes too, and more than the first 1,000 faults
+    #[arg(long)]
+    all: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
-    let space = arguments.model.read()?;
+    match arguments.model.read()? {
+        AnyModel::Parameters(model) => check_parameters(arguments, model.space),
+        AnyModel::Tables(model) => super::tables::check::run(&model, arguments.json, arguments.all),
+    }
+}
+
+fn check_parameters(arguments: &Arguments, space: Space) -> Result<Verdict, Failure> {
     let findings = verify::check(&space);
     let output = if arguments.json {
         let findings = findings.iter().map(|finding| json(&space, finding)).collect_vec();

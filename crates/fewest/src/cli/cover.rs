@@ -8,7 +8,7 @@ use fewest::verify::{self, Combination, CoverReport, LocatingReport, TooLarge};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::input::{self, GoalFlags, ModelFlags};
+use super::input::{self, AnyModel, GoalFlags, ModelFlags};
 use super::outcome::{Failure, Verdict};
 use super::sample::{RangeFlags, refuse};
 use super::terminal;
@@ -48,7 +48,16 @@ struct Measured {
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     refuse(&[("--method", arguments.goal.sampling_method().is_some())], "must be covering or locating here")?;
-    let mut space = arguments.model.read()?;
+    match arguments.model.read()? {
+        AnyModel::Parameters(model) => cover_combinations(arguments, model.space),
+        AnyModel::Tables(model) => {
+            refuse(&arguments.goal.for_combinations(), "is not for decision tables")?;
+            super::tables::cover::run(&model, &arguments.suite, arguments.ranges.goal()?, arguments.json, arguments.all)
+        }
+    }
+}
+
+fn cover_combinations(arguments: &Arguments, mut space: Space) -> Result<Verdict, Failure> {
     arguments.ranges.apply(&mut space)?;
     let file = read_suite(&arguments.suite, &space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
     input::warn_about_suite(&space, &file);

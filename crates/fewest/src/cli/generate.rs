@@ -12,7 +12,7 @@ use indicatif::DecimalBytes;
 
 use super::destination::Destination;
 use super::effort::EffortFlags;
-use super::input::{GoalFlags, ModelFlags};
+use super::input::{AnyModel, GoalFlags, ModelFlags};
 use super::keep::Keep;
 use super::outcome::{Failure, Verdict};
 use super::sample::{RangeFlags, SampleFlags, refuse};
@@ -74,6 +74,9 @@ enum Format {
     /// A GitHub Actions matrix on one line
     #[value(aliases = ["matrix", "github-matrix", "github-actions", "gha"])]
     Github,
+    /// DMN TCK test cases, for decision tables
+    #[value(alias = "xml")]
+    Tck,
 }
 
 /// A plain number is seconds.
@@ -88,12 +91,38 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let start = Instant::now();
     let points = arguments.sample.points(arguments.goal.sampling_method(), arguments.seed)?;
-    let mut space = arguments.model.read()?;
+    let mut space = match arguments.model.read()? {
+        AnyModel::Parameters(model) => model.space,
+        AnyModel::Tables(model) => return cover_rules(arguments, &model, points),
+    };
     arguments.ranges.apply(&mut space)?;
     match points {
         Some(points) => draw(arguments, &space, points),
         None => cover_combinations(arguments, &space, start),
     }
+}
+
+fn cover_rules(
+    arguments: &Arguments,
+    model: &fewest::tables::Model,
+    points: Option<Points>,
+) -> Result<Verdict, Failure> {
+    refuse(
+        &[&arguments.for_covering()[..], &arguments.goal.for_combinations()].concat(),
+        "is not for decision tables",
+    )?;
+    let destination = arguments.destination()?;
+    let is_xml =
+        arguments.output.as_deref().and_then(Path::extension).is_some_and(|ending| ending.eq_ignore_ascii_case("xml"));
+    let is_tck = arguments.format.map_or(is_xml, |format| matches!(format, Format::Tck));
+    let format = (!is_tck).then(|| arguments.format(&destination, None)).transpose()?;
+    let most = arguments.most_tests.map(usize::from);
+    let chosen = super::tables::choose::choose(model, &arguments.ranges, &arguments.sample, points, most)?;
+    let data = format
+        .map_or_else(|| Ok(model.write_tck(&chosen.tests).into_bytes()), |format| model.write(&chosen.tests, format));
+    destination.write(&data.map_err(|error| Failure::BadInput(error.to_string()))?)?;
+    terminal::say(&chosen.account);
+    Ok(chosen.verdict)
 }
 
 fn draw(arguments: &Arguments, space: &Space, points: Points) -> Result<Verdict, Failure> {
@@ -165,6 +194,7 @@ impl Arguments {
             Some(Format::Markdown) => SuiteFormat::Markdown,
             Some(Format::Xlsx) => SuiteFormat::Xlsx,
             Some(Format::Github) => SuiteFormat::Github,
+            Some(Format::Tck) => return Err(Failure::BadInput("--format tck is for decision tables".to_owned())),
             None if ["xls", "xlsm", "ods", "gz", "xml", "yml", "yaml", "html"].into_iter().any(is_foreign) => {
                 let endings = ".tsv, .csv, .json, .md or .xlsx";
                 let message = format!("no format fits {}; end it in {endings}, or add --format", output.display());

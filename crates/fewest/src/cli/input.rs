@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use fewest::model::{Diagnostic, Model, Space, SuiteFile, Syntax, read_model};
+use fewest::model::{Diagnostic, Model, Space, SuiteFile, Syntax, decode_model, model_file, read_bytes};
 use fewest::verify::{self, Flaw};
-use fewest::{covering, sampling};
+use fewest::{covering, sampling, tables};
 use itertools::Itertools;
 
 use super::outcome::Failure;
@@ -15,12 +15,39 @@ const LONGEST_QUOTE: usize = 160;
 
 #[derive(clap::Args)]
 pub struct ModelFlags {
-    /// A PICT, ACTS, CTWedge, CASA, DIMACS or TOML model, or a sheet with a column for each parameter
+    /// A PICT, ACTS, CTWedge, CASA, DIMACS or TOML model, a sheet of parameters, or decision tables in DMN, JDM or a sheet
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
-    /// The model's syntax: pict, acts, ctwedge, casa, dimacs, toml or sheet [default: by its ending or content]
+    /// The model's syntax: pict, acts, ctwedge, casa, dimacs, toml, sheet, dmn, jdm or table [default: by its ending or content]
     #[arg(long, value_name = "NAME")]
-    from: Option<Syntax>,
+    from: Option<Reader>,
+}
+
+/// A syntax of any kind of model.
+#[derive(Clone, Copy)]
+pub enum Reader {
+    Parameters(Syntax),
+    Tables(tables::Format),
+}
+
+/// A model of any kind. Each command has a branch for each.
+#[allow(clippy::large_enum_variant, reason = "there is one for the whole process")]
+pub enum AnyModel {
+    Parameters(Model),
+    Tables(tables::Model),
+}
+
+impl std::str::FromStr for Reader {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Reader, String> {
+        match name.to_lowercase().as_str() {
+            "dmn" => Ok(Reader::Tables(tables::Format::Dmn)),
+            "jdm" => Ok(Reader::Tables(tables::Format::Jdm)),
+            "table" => Ok(Reader::Tables(tables::Format::Sheet)),
+            _ => name.parse().map(Reader::Parameters),
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -35,7 +62,7 @@ pub struct GoalFlags {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Method {
-    /// The fewest tests that hold every combination; best where a few discrete values interact
+    /// The fewest tests that hold every combination; best where a few discrete values interact. For a table, that fire every rule
     Covering,
     /// More tests, such that the set of failed ones tells which combination is the cause
     Locating,
@@ -73,6 +100,11 @@ impl GoalFlags {
         }
     }
 
+    /// The flags that only combinations of parameters have a use for.
+    pub fn for_combinations(&self) -> [(&str, bool); 2] {
+        [("-t", self.strength.is_some()), ("--method locating", matches!(self.method, Method::Locating))]
+    }
+
     pub fn sampling_method(&self) -> Option<sampling::Method> {
         Some(match self.method {
             Method::Covering | Method::Locating => return None,
@@ -87,19 +119,26 @@ impl GoalFlags {
 }
 
 impl ModelFlags {
-    pub fn new(path: PathBuf, from: Option<Syntax>) -> ModelFlags {
+    pub fn new(path: PathBuf, from: Option<Reader>) -> ModelFlags {
         ModelFlags { path, from }
     }
 
-    /// Reads the model and shows its warnings.
-    pub fn read(&self) -> Result<Space, Failure> {
-        Ok(self.read_with_recipe()?.space)
-    }
-
-    /// The same, with what the model says about running a test.
-    pub fn read_with_recipe(&self) -> Result<Model, Failure> {
-        let model = read_model(&self.path, self.from).map_err(|errors| Failure::Diagnosed(errors.to_string()))?;
-        terminal::say(&model.warnings.iter().join("\n\n"));
+    /// Reads the model and shows its warnings. The file is read once, as it may be a pipe.
+    pub fn read(&self) -> Result<AnyModel, Failure> {
+        let path = model_file(&self.path);
+        let bytes = read_bytes(&path).map_err(|error| Failure::Diagnosed(error.to_string()))?;
+        let name = path.display().to_string();
+        let model = match self.from.or_else(|| tables::Format::of(&name, &bytes).map(Reader::Tables)) {
+            Some(Reader::Tables(format)) => tables::Model::decode(&name, &bytes, Some(format)).map(AnyModel::Tables),
+            Some(Reader::Parameters(syntax)) => decode_model(&path, &bytes, Some(syntax)).map(AnyModel::Parameters),
+            None => decode_model(&path, &bytes, None).map(AnyModel::Parameters),
+        };
+        let model = model.map_err(|errors| Failure::Diagnosed(errors.to_string()))?;
+        let warnings = match &model {
+            AnyModel::Parameters(model) => &model.warnings,
+            AnyModel::Tables(model) => &model.warnings,
+        };
+        terminal::say(&warnings.iter().join("\n\n"));
         Ok(model)
     }
 

@@ -20,6 +20,7 @@ pub mod run;
 pub mod sample;
 pub mod score;
 pub mod shrink;
+pub mod tables;
 pub mod terminal;
 pub mod testing;
 pub mod watch;

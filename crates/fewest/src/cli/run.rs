@@ -23,5 +23,5 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let Arguments { model, suite, file, job } = arguments;
     let source = file.as_deref().map_or(testing::Source::Model, testing::Source::File);
-    testing::test_parameters(model, suite, source, job)
+    testing::test(model, suite, source, job)
 }

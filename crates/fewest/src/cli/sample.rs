@@ -2,6 +2,7 @@
 
 use fewest::model::{Listing, Space, Suite};
 use fewest::sampling::{self, Method, Points, Profile, SampleError, Sampled};
+use fewest::tables::Goal;
 
 use super::input::ModelFlags;
 use super::outcome::Failure;
@@ -22,6 +23,9 @@ pub struct SampleFlags {
     /// The chance that a range takes its least, middle or greatest number
     #[arg(long, value_name = "SHARE", value_parser = share)]
     boundary_chance: Option<f64>,
+    /// Draw an input of a decision table from this range, such as hours=0..95; may be repeated
+    #[arg(long, value_name = "NAME=LOW..HIGH", value_parser = range)]
+    pub range: Vec<[String; 3]>,
 }
 
 #[derive(Default, clap::Args)]
@@ -44,6 +48,15 @@ fn share(text: &str) -> Result<f64, String> {
     share.filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| "write 0 to 1, or 0% to 100%".to_owned())
 }
 
+fn range(text: &str) -> Result<[String; 3], String> {
+    let parts = text
+        .rsplit_once('=')
+        .and_then(|(name, bounds)| Some((name, bounds.trim_matches(['[', ']']).split_once("..")?)));
+    parts
+        .map(|(name, (low, high))| [name.trim(), low, high].map(str::to_owned))
+        .ok_or_else(|| "write hours=0..95".to_owned())
+}
+
 fn step(text: &str) -> Result<f64, String> {
     share(text).and_then(|share| if share > 0.0 { Ok(share) } else { Err("a step must be above 0".to_owned()) })
 }
@@ -54,6 +67,12 @@ pub fn refuse(flags: &[(&str, bool)], reason: &str) -> Result<(), Failure> {
 }
 
 impl RangeFlags {
+    /// What to cover in decision tables.
+    pub fn goal(&self) -> Result<Goal, Failure> {
+        refuse(&[("--step", self.step.is_some()), ("--discrete", self.discrete)], "is not for decision tables")?;
+        Ok(if self.boundaries { Goal::Boundaries } else { Goal::Rules })
+    }
+
     pub fn apply(&self, space: &mut Space) -> Result<(), Failure> {
         let listing = Listing { boundaries: self.boundaries, step: self.step, keeps_discrete: self.discrete };
         space.relist(listing).map_err(|error| Failure::Diagnosed(error.to_string()))
@@ -69,6 +88,7 @@ impl SampleFlags {
     /// The points to draw, if there is a sampling method.
     pub fn points(&self, method: Option<Method>, seed: u64) -> Result<Option<Points>, Failure> {
         let Some(method) = method else {
+            refuse(&[("--range", !self.range.is_empty())], "needs a sampling method, such as --method sobol")?;
             let flags = [[("--skip", self.skip.is_some()), ("--no-scramble", self.no_scramble)], self.for_parameters()];
             return refuse(&flags.concat(), "needs a sampling method, such as --method sobol").map(|()| None);
         };
@@ -84,6 +104,7 @@ impl SampleFlags {
         count: Option<usize>,
     ) -> Result<(Suite, String), Failure> {
         refuse(&[("--boundaries", ranges.boundaries)], "is not for sampling; see --boundary-chance")?;
+        refuse(&[("--range", !self.range.is_empty())], "is for decision tables; a parameter model states its ranges")?;
         let count = count.ok_or_else(|| Failure::BadInput("say how many tests to draw, as in -n 100".to_owned()))?;
         let profile = Profile {
             default_chance: self.default_chance.unwrap_or(0.0),

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use fewest::model::Syntax;
 use fewest::run::Results;
 
 use super::input::ModelFlags;
@@ -19,7 +18,7 @@ pub struct Arguments {
     model: PathBuf,
     /// The model's syntax [default: by its ending or content]
     #[arg(long, value_name = "NAME")]
-    from: Option<Syntax>,
+    from: Option<super::input::Reader>,
     /// The size of the combinations to cover again where failures hid them [default: the suite's]
     #[arg(short = 't', long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=6))]
     strength: Option<u8>,
@@ -34,5 +33,5 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let results = Results::open(&arguments.results)?;
     let model = ModelFlags::new(arguments.model.clone(), arguments.from);
     let suite = SuiteFlags::for_trials(arguments.strength, arguments.seed);
-    testing::test_parameters(&model, &suite, Source::Results(&results), &arguments.job)
+    testing::test(&model, &suite, Source::Results(&results), &arguments.job)
 }

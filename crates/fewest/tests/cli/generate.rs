@@ -7,6 +7,9 @@ fn every_example_gives_a_suite_that_passes_cover_and_check() {
     let folder = Folder::with_model("");
     for example in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples")).unwrap() {
         let example = example.unwrap();
+        if example.path().is_dir() {
+            continue;
+        }
         let name = example.file_name().into_string().unwrap();
         std::fs::copy(example.path(), folder.path(&name)).unwrap();
         folder.ok(&format!("gen {name} --fast -o suite.tsv"));

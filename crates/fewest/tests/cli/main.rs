@@ -12,6 +12,7 @@ mod results;
 #[cfg(unix)]
 mod run;
 mod sample;
+mod tables;
 #[cfg(unix)]
 mod unix;
 

@@ -13,7 +13,7 @@ mod syntax;
 mod toml;
 mod values;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use draft::MOST_VALUES;
 pub use pict::{PictDeclarations, PictOptions};
@@ -45,16 +45,26 @@ pub struct Model {
 ///
 /// Without a `syntax`, the file's ending or else its content decides.
 pub fn read_model(path: &Path, syntax: Option<Syntax>) -> Result<Model, Diagnostics> {
-    let path = &if path.is_dir() { path.join(MODEL_IN_FOLDER) } else { path.to_owned() };
-    let (name, bytes) = (path.display().to_string(), read_bytes(path)?);
-    if is_workbook(&bytes) && syntax.is_none_or(|syntax| syntax == Syntax::Sheet) {
-        return sheet::read(&Grid::decode_all(&name, &bytes)?);
+    let path = model_file(path);
+    decode_model(&path, &read_bytes(&path)?, syntax)
+}
+
+/// The file that holds the model at `path`, which may be a folder.
+pub fn model_file(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(MODEL_IN_FOLDER) } else { path.to_owned() }
+}
+
+/// As [`read_model`], from the bytes of the file at `path`.
+pub fn decode_model(path: &Path, bytes: &[u8], syntax: Option<Syntax>) -> Result<Model, Diagnostics> {
+    let name = path.display().to_string();
+    if is_workbook(bytes) && syntax.is_none_or(|syntax| syntax == Syntax::Sheet) {
+        return sheet::read(&Grid::decode_all(&name, bytes)?);
     }
     if let Some(ending) = FOREIGN_ENDINGS.iter().find(|ending| syntax.is_none() && has_ending(path, ending)) {
         let error = Diagnostic::error(format!("{name}: a parameter model cannot be a .{ending} file"));
         return Err(error.with_help("write it as TOML, PICT, CSV or xlsx, or name its syntax with `--from`").into());
     }
-    let source = Source::decode(name, &bytes)?;
+    let source = Source::decode(name, bytes)?;
     match syntax.unwrap_or_else(|| Syntax::of(&source)) {
         Syntax::Casa => casa::read_files(path, source),
         syntax => parse_model(&source, Some(syntax)),

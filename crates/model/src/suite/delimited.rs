@@ -52,7 +52,7 @@ pub(super) fn needs_guard(cell: &str) -> bool {
 }
 
 /// The text of a cell without the apostrophe that kept it from being a formula.
-pub(super) fn unguarded(cell: &str) -> &str {
+pub fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
 }
 

@@ -95,22 +95,20 @@ fn matrix_value(parameter: &Parameter, pick: Pick) -> Json {
 /// A job for each test, or for each batch of tests if there are too many. Any further key would be read as a dimension.
 pub(super) fn write_matrix(space: &Space, suite: &Suite) -> String {
     let members = PerPick::new(space, suite, |of, pick| Some(member(of, matrix_value(of, pick))));
-    let push_tests = |text: &mut String, tests: &[usize]| {
-        for (row, &test) in tests.iter().enumerate() {
-            text.push_str(if row == 0 { "" } else { "," });
-            push_object(text, &members, test);
-        }
+    let object = |test: usize| {
+        let mut text = String::new();
+        push_object(&mut text, &members, test);
+        text
     };
-    let mut text = String::from("{\"include\":[");
-    let tests = (0..suite.tests.len()).collect_vec();
+    github_matrix(&(0..suite.tests.len()).map(object).collect_vec())
+}
+
+/// A GitHub Actions matrix of tests that are JSON objects, in batches if there are too many.
+pub fn github_matrix(tests: &[String]) -> String {
     if tests.len() <= MOST_JOBS {
-        push_tests(&mut text, &tests);
-    } else {
-        for (batch, number) in tests.chunks(tests.len().div_ceil(MOST_JOBS)).zip(1..) {
-            text.push_str(&format!("{}{{\"batch\":{number},\"tests\":[", if number == 1 { "" } else { "," }));
-            push_tests(&mut text, batch);
-            text.push_str("]}");
-        }
+        return format!("{{\"include\":[{}]}}\n", tests.join(","));
     }
-    text + "]}\n"
+    let batches = tests.chunks(tests.len().div_ceil(MOST_JOBS)).zip(1..);
+    let batch = |(tests, number): (&[String], u32)| format!("{{\"batch\":{number},\"tests\":[{}]}}", tests.join(","));
+    github_matrix(&batches.map(batch).collect_vec())
 }

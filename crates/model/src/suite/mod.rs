@@ -11,11 +11,13 @@ mod workbook;
 
 use fewest_logic::{Level, Value};
 
+pub use delimited::unguarded;
 pub use format::{SuiteFormat, WriteError};
 pub use ids::test_ids;
+pub use json::github_matrix;
 pub use read::{Stray, SuiteFile, parse_suite, read_suite};
 
-use crate::{Cell, Choice, Diagnostic, Parameter, PartialRow, Space};
+use crate::{Cell, Choice, Diagnostic, Grid, Parameter, PartialRow, Source, Space};
 
 /// How a cell without a value prints.
 const OPEN: &str = "?";
@@ -107,6 +109,13 @@ impl Suite {
     /// The tests without their spellings.
     pub fn rows(&self) -> Vec<PartialRow> {
         self.tests.iter().map(|test| test.iter().map(|cell| cell.map(|pick| pick.level)).collect()).collect()
+    }
+}
+
+impl Grid {
+    /// The tables of a Markdown page.
+    pub fn of_markdown(source: &Source) -> Vec<Grid> {
+        markdown::tables(source).into_iter().map(|rows| Grid::new(source.clone(), rows)).collect()
     }
 }
 

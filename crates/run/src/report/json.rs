@@ -56,6 +56,8 @@ impl<T: Test> Report<'_, T> {
             "values": object(&cause.values),
             "spans": cause.spans.iter().map(span).collect::<Json>(),
             "needs": object(&cause.needs),
+            "rules": cause.rules.iter().map(|rule| rule.1).collect_vec(),
+            "tables": cause.rules.iter().map(|rule| &rule.0).collect_vec(),
             "unless": cause.unless.iter().map(|cure| object(cure)).collect_vec(),
             "outcome": cause.outcome.kind(),
             "detail": cause.outcome.to_string(),

@@ -49,6 +49,8 @@ pub struct Report<'a, T> {
 pub struct NamedCause {
     /// The values that are not defaults.
     pub values: Vec<Named>,
+    /// For a decision table, the rules at fault: each a table and a number. `values` is then a test that shows it.
+    pub rules: Vec<(String, usize)>,
     /// For those that are numbers of a long range, the least and the greatest that fail too.
     pub spans: Vec<[Named; 2]>,
     /// Defaults that were shown to be necessary too.

@@ -6,11 +6,13 @@ use super::{BELOW_ONE, Generator, Random, primes};
 /// The low digits of a point's number are tabulated until the table has this many entries.
 const SHORTEST_TABLE: usize = 48;
 
-/// About how many coordinates are written before moving on, so that the column-wise writes stay in the nearest cache.
+/// About how many coordinates are worked out by dimension, in the nearest cache, before they are written by point.
 const TILE: usize = 3072;
 
 pub(super) struct Halton {
     axes: Vec<Axis>,
+    /// The coordinates of a few points, dimension by dimension.
+    columns: Vec<f64>,
 }
 
 /// One dimension. A coordinate is a table entry for the low digits plus a sum for the others, which seldom change.
@@ -27,17 +29,22 @@ struct Axis {
 
 impl Halton {
     pub fn new(dimensions: usize, mut scrambler: Option<&mut Random>) -> Halton {
-        Halton { axes: primes().take(dimensions).map(|base| Axis::new(base, scrambler.as_deref_mut())).collect() }
+        let axes = primes().take(dimensions).map(|base| Axis::new(base, scrambler.as_deref_mut())).collect();
+        // Columns of an odd length do not compete for the same places in the cache.
+        Halton { axes, columns: vec![0.0; dimensions * ((TILE / dimensions.max(1)).max(16) | 1)] }
     }
 }
 
 impl Generator for Halton {
     fn fill(&mut self, first: u64, points: &mut [f64]) {
         let dimensions = self.axes.len();
-        let rows = (TILE / dimensions).max(16);
+        let rows = self.columns.len() / dimensions;
         for (tile, first) in points.chunks_mut(rows * dimensions).zip((first..).step_by(rows)) {
-            for (column, axis) in self.axes.iter_mut().enumerate() {
-                axis.fill(first, tile, column, dimensions);
+            let count = tile.len() / dimensions;
+            let columns = &mut self.columns[..tile.len()];
+            self.axes.iter_mut().zip(columns.chunks_exact_mut(count)).for_each(|(axis, own)| axis.fill(first, own));
+            for (row, point) in tile.chunks_exact_mut(dimensions).enumerate() {
+                point.iter_mut().zip(columns.chunks_exact(count)).for_each(|(coordinate, own)| *coordinate = own[row]);
             }
         }
     }
@@ -56,14 +63,14 @@ impl Axis {
         Axis { places, low_places, low_sums, high: None, high_terms: Vec::new(), adds_singly }
     }
 
-    fn fill(&mut self, first: u64, mut tile: &mut [f64], column: usize, dimensions: usize) {
+    fn fill(&mut self, first: u64, mut column: &mut [f64]) {
         let period = self.low_sums.len() as u64;
         let (mut high, mut low) = (first / period, (first % period) as usize);
-        while !tile.is_empty() {
+        while !column.is_empty() {
             self.set_high(high);
             let sums = &self.low_sums[low..];
-            let (run, rest) = tile.split_at_mut(tile.len().min(sums.len() * dimensions));
-            let cells = run.chunks_exact_mut(dimensions).map(|point| &mut point[column]).zip(sums);
+            let (run, rest) = column.split_at_mut(column.len().min(sums.len()));
+            let cells = run.iter_mut().zip(sums);
             let capped = |sum: f64| if sum < BELOW_ONE { sum } else { BELOW_ONE };
             match self.high_terms[..] {
                 [term] => cells.for_each(|(cell, sum)| *cell = capped(sum + term)),
@@ -71,7 +78,7 @@ impl Axis {
                     cells.for_each(|(cell, &sum)| *cell = capped(terms.iter().fold(sum, |sum, term| sum + term)))
                 }
             }
-            (tile, high, low) = (rest, high + 1, 0);
+            (column, high, low) = (rest, high + 1, 0);
         }
     }
 

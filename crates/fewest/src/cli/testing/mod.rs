@@ -7,6 +7,7 @@ mod parameters;
 mod printer;
 mod progress;
 mod suite;
+mod tables;
 mod text;
 
 use std::io;
@@ -15,10 +16,18 @@ use fewest::run::{FolderError, Results};
 
 pub use self::criteria::CriteriaFlags;
 pub use self::job::JobFlags;
-pub use self::parameters::test_parameters;
 pub use self::printer::ReportFlags;
 pub use self::suite::{Source, SuiteFlags};
-use super::outcome::Failure;
+use super::input::{AnyModel, ModelFlags};
+use super::outcome::{Failure, Verdict};
+
+/// Tests a command over a model of any kind.
+pub fn test(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: &JobFlags) -> Result<Verdict, Failure> {
+    match named.read()? {
+        AnyModel::Parameters(model) => parameters::test_parameters(named, model, flags, source, job),
+        AnyModel::Tables(model) => tables::test_tables(named, &model, flags, source, job),
+    }
+}
 
 impl From<FolderError> for Failure {
     fn from(error: FolderError) -> Failure {

@@ -12,11 +12,11 @@ use crate::cli::{terminal, wording};
 
 pub fn test_parameters(
     model: &ModelFlags,
+    Model { mut space, recipe, .. }: Model,
     flags: &SuiteFlags,
     source: Source,
     job: &JobFlags,
 ) -> Result<Verdict, Failure> {
-    let Model { mut space, recipe, .. } = model.read_with_recipe()?;
     let setup = job.command.setup(recipe, &space, &model.path)?;
     let baseline = job.baseline.as_deref().map(Results::open).transpose()?;
     let identity = identity(&space);

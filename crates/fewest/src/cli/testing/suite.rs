@@ -15,7 +15,7 @@ use crate::cli::input::{self, GoalFlags, ModelFlags};
 use crate::cli::outcome::Failure;
 use crate::cli::sample::{RangeFlags, SampleFlags, refuse};
 use crate::cli::watch::Watch;
-use crate::cli::{machine, terminal};
+use crate::cli::{machine, tables, terminal};
 
 #[derive(clap::Args)]
 pub struct SuiteFlags {
@@ -62,6 +62,12 @@ impl SuiteFlags {
     /// The strength at which to cover again what failures hid, for a suite that has `own`.
     pub fn strength(&self, own: Option<usize>) -> usize {
         self.goal.stated_strength().or(own).unwrap_or(0)
+    }
+
+    pub fn choose_for_tables(&self, model: &fewest::tables::Model) -> Result<tables::choose::Chosen, Failure> {
+        crate::cli::sample::refuse(&self.goal.for_combinations(), "is not for decision tables")?;
+        let points = self.sample.points(self.goal.sampling_method(), self.seed)?;
+        tables::choose::choose(model, &self.ranges, &self.sample, points, self.most_tests.map(usize::from))
     }
 
     pub fn choose(

@@ -58,6 +58,8 @@ pub fn findings<T: Test>(report: &Report<T>, hint: &str) -> String {
 fn cause(cause: &NamedCause, number: usize) -> String {
     let own = if cause.values.is_empty() { "the defaults".to_owned() } else { values(&cause.values) };
     let needs = if cause.needs.is_empty() { String::new() } else { format!(" (needs {})", values(&cause.needs)) };
+    let rules = cause.rules.iter().map(|(table, rule)| printable(&format!("rule {rule} of {table}"))).join(" or ");
+    let own = if rules.is_empty() { own } else { format!("{rules}, as for {own}") };
     let mut lines = vec![format!("cause {number}: {own}{needs}")];
     let (outcome, rows) = (printable(&cause.outcome.to_string()), cause.failing_rows + cause.passing_rows);
     let tried = format!("{} tried with it", counted(rows as u64, "row"));

@@ -1,0 +1,63 @@
+//! Tests a command against decision tables.
+
+use fewest::model::{Parameter, Recipe, Space, SuiteFormat};
+use fewest::run::{Baseline, Oracle, Results};
+use fewest::tables::{Model, Test};
+use itertools::Itertools;
+
+use super::job::{Job, JobFlags};
+use super::suite::{Source, SuiteFlags};
+use crate::cli::input::ModelFlags;
+use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::tables::read_cases;
+use crate::cli::terminal;
+
+pub fn test_tables(
+    named: &ModelFlags,
+    model: &Model,
+    flags: &SuiteFlags,
+    source: Source,
+    job: &JobFlags,
+) -> Result<Verdict, Failure> {
+    let baseline = job.baseline.as_deref().map(Results::open).transpose()?;
+    let earlier = if let Source::Results(results) = source { Some(results) } else { None };
+    let file = if let Source::File(path) = source {
+        Some(path.to_owned())
+    } else {
+        earlier.or(baseline.as_ref()).map(Results::suite_path)
+    };
+    let (tests, verdict): (Vec<Test>, _) = match file {
+        Some(path) => {
+            (read_cases(model, &path)?.iter().map(|case| model.evaluate(&case.inputs)).collect(), Verdict::AllIsWell)
+        }
+        None => {
+            let chosen = flags.choose_for_tables(model)?;
+            terminal::say(&chosen.account);
+            (chosen.tests, chosen.verdict)
+        }
+    };
+    // A command's `{name}` goes by position, so all tests must have the same inputs in the same order.
+    let names = |test: &Test| test.inputs.fields().iter().map(|field| field.0.to_string()).collect_vec();
+    let names = tests.iter().map(names).all_equal_value().unwrap_or_default();
+    let space = Space {
+        parameters: names.into_iter().map(|name| Parameter::new(name, Vec::new())).collect(),
+        ..Space::default()
+    };
+    let setup = job.command.setup(Recipe::default(), &space, &named.path)?;
+    let listing = job.output.as_ref().map(|_| model.write(&tests, SuiteFormat::Json)).transpose();
+    let listing = listing.map_err(|error| Failure::BadInput(error.to_string()))?.unwrap_or_default();
+    let tests = model.runnable(tests);
+    let ready = Job {
+        name: model.name.clone(),
+        setup,
+        tests: &tests,
+        listing,
+        model: model.identity(),
+        strength: None,
+        oracle: model,
+        baseline: baseline.map(|results| Baseline { results, former_ids: Default::default() }),
+        earlier,
+    };
+    let outcome = job.conduct(ready, |runner| model.investigate(runner, &tests, job.most_trials(tests.len())))?;
+    Ok(if outcome == Verdict::AllIsWell { verdict } else { outcome })
+}

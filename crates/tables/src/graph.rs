@@ -1,0 +1,352 @@
+//! All expressions of a model, as one graph in which equal expressions are one node.
+//!
+//! Names, knowledge models and contexts are resolved while reading. Two cells that test the same thing thus test the
+//! same node, however they came to it, and that is what lets the analysis relate them.
+
+use fewest_logic::Comparison;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::functions::{Function, Operator};
+use crate::table::Table;
+use crate::value::{Kind, Name, Value};
+
+/// A node. Its operands have smaller numbers.
+pub(crate) type Id = usize;
+
+/// The record of all inputs.
+pub(crate) const INPUTS: Id = 0;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Const(Value),
+    Inputs,
+    /// The current item of the operand in the loop with this number; outside that loop, its first item.
+    Item(usize),
+    Field(Name),
+    List,
+    Record(Vec<Name>),
+    /// The second operand laid over the first.
+    Merge,
+    /// Tests the operand against a constant.
+    Compare(Test, Value),
+    /// -1, 0 or 1 as the first operand is less than, equal to or greater than the second; else null.
+    Order,
+    Not,
+    And,
+    Or,
+    If,
+    Compute(Operator),
+    Call(Function),
+    /// The operands are an item and a body.
+    Loop(Loop),
+    Table(usize),
+    /// One output of the operand, a table with a single hit.
+    Output(usize),
+}
+
+/// A comparison. `!=` is `Not` of `Equal`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Test {
+    Equal,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Loop {
+    Map,
+    Filter,
+    Some,
+    Every,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub operands: SmallVec<[Id; 2]>,
+    /// Whether its value may change from one turn of a loop to the next.
+    pub has_item: bool,
+    pub depth: u32,
+}
+
+/// What a model says of an input, or of a part of one.
+#[derive(Clone, Debug)]
+pub(crate) struct Declaration {
+    pub place: Id,
+    pub kind: Option<Kind>,
+    pub is_whole: bool,
+    /// The condition that its values satisfy.
+    pub allowed: Option<Id>,
+}
+
+/// One step of the way from the record of all inputs to one of them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Step {
+    Field(Name),
+    /// The item of a list with this index.
+    Item(usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Graph {
+    pub nodes: Vec<Node>,
+    /// A table comes after those that it depends on.
+    pub tables: Vec<Table>,
+    pub declarations: Vec<Declaration>,
+    /// What messages call a node.
+    pub labels: FxHashMap<Id, String>,
+    /// The names of fields that types and tables declare, which may hold spaces and operators.
+    pub field_names: FxHashSet<String>,
+    /// While reading: the conditions under which the expression at hand is evaluated.
+    pub guard: Vec<Id>,
+    known: FxHashMap<(Op, SmallVec<[Id; 2]>), Id>,
+    loops: usize,
+}
+
+impl std::ops::Index<Id> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Graph {
+    pub fn new() -> Graph {
+        Graph {
+            nodes: vec![Node { op: Op::Inputs, operands: SmallVec::new(), has_item: false, depth: 0 }],
+            tables: Vec::new(),
+            declarations: Vec::new(),
+            labels: FxHashMap::default(),
+            field_names: FxHashSet::default(),
+            guard: Vec::new(),
+            known: FxHashMap::default(),
+            loops: 0,
+        }
+    }
+
+    /// The node for an operation, which is worked out at once if its operands are constants.
+    pub fn add(&mut self, op: Op, operands: &[Id]) -> Id {
+        let is_pure = !matches!(op, Op::Const(_) | Op::Item(_) | Op::Loop(_) | Op::Table(_) | Op::Output(_));
+        if is_pure && operands.iter().all(|&operand| self.value(operand).is_some()) {
+            let values: Vec<Value> = operands.iter().filter_map(|&operand| self.value(operand).cloned()).collect();
+            return self.constant(crate::evaluate::apply(&op, &values));
+        }
+        let key = (op, SmallVec::from_slice(operands));
+        if let Some(&id) = self.known.get(&key) {
+            return id;
+        }
+        let mut has_item = matches!(key.0, Op::Item(_)) || operands.iter().any(|&operand| self[operand].has_item);
+        if let Op::Loop(_) = key.0 {
+            has_item = false;
+            self.walk(operands.to_vec(), |id| has_item |= id != operands[0] && matches!(self[id].op, Op::Item(_)));
+        }
+        let depth = operands.iter().map(|&operand| self[operand].depth + 1).max().unwrap_or(0);
+        self.nodes.push(Node { op: key.0.clone(), operands: key.1.clone(), has_item, depth });
+        self.known.insert(key, self.nodes.len() - 1);
+        self.nodes.len() - 1
+    }
+
+    pub fn constant(&mut self, value: impl Into<Value>) -> Id {
+        self.add(Op::Const(value.into()), &[])
+    }
+
+    pub fn value(&self, id: Id) -> Option<&Value> {
+        if let Op::Const(value) = &self[id].op { Some(value) } else { None }
+    }
+
+    /// The variable of a new loop over `list`.
+    pub fn item(&mut self, list: Id) -> Id {
+        self.loops += 1;
+        self.add(Op::Item(self.loops), &[list])
+    }
+
+    pub fn not(&mut self, condition: Id) -> Id {
+        self.add(Op::Not, &[condition])
+    }
+
+    /// The condition that `condition` is false or null.
+    pub fn otherwise(&mut self, condition: Id) -> Id {
+        let holds = self.add(Op::Compare(Test::Equal, true.into()), &[condition]);
+        self.not(holds)
+    }
+
+    /// `And` or `Or` of conditions.
+    pub fn join(&mut self, op: Op, conditions: &[Id]) -> Id {
+        if let [only] = conditions { *only } else { self.add(op, conditions) }
+    }
+
+    pub fn record(&mut self, fields: Vec<(Name, Id)>) -> Id {
+        let (names, values): (Vec<Name>, Vec<Id>) = fields.into_iter().unzip();
+        self.field_names.extend(names.iter().map(|name| name.to_string()));
+        self.add(Op::Record(names), &values)
+    }
+
+    /// Every comparison is brought into the form of a node against a constant.
+    pub fn compare(&mut self, comparison: Comparison, left: Id, right: Id) -> Id {
+        let (test, mirrored) = match comparison {
+            Comparison::NotEqual => {
+                let equal = self.compare(Comparison::Equal, left, right);
+                return self.not(equal);
+            }
+            Comparison::Equal => (Test::Equal, Test::Equal),
+            Comparison::Less => (Test::Less, Test::Greater),
+            Comparison::LessOrEqual => (Test::LessOrEqual, Test::GreaterOrEqual),
+            Comparison::Greater => (Test::Greater, Test::Less),
+            Comparison::GreaterOrEqual => (Test::GreaterOrEqual, Test::LessOrEqual),
+        };
+        let scalar = |id: Id| self.value(id).filter(|value| value.kind() < Kind::List).cloned();
+        match (scalar(left), scalar(right)) {
+            (_, Some(limit)) => self.add(Op::Compare(test, limit), &[left]),
+            (Some(limit), _) => self.add(Op::Compare(mirrored, limit), &[right]),
+            _ => {
+                let order = self.add(Op::Order, &[left.min(right), left.max(right)]);
+                self.add(Op::Compare(if left <= right { test } else { mirrored }, 0.into()), &[order])
+            }
+        }
+    }
+
+    /// Looks through records, merges and tables, so that a field is the node that was put there.
+    pub fn field(&mut self, of: Id, name: &str) -> Id {
+        let Node { op, operands, .. } = self[of].clone();
+        let has =
+            |graph: &Graph, record: Id| graph.field_names_of(record).map(|own| own.iter().any(|own| &**own == name));
+        match op {
+            Op::Record(names) => match names.iter().position(|own| &**own == name) {
+                Some(at) => operands[at],
+                None => self.constant(Value::Null),
+            },
+            Op::Merge if has(self, operands[1]) == Some(false) => self.field(operands[0], name),
+            Op::Merge => {
+                let was_read = self.is_read(operands[0], name);
+                let (below, above) = (self.field(operands[0], name), self.field(operands[1], name));
+                // A name that a node gives a value is not also an input, unless something has read it as one.
+                let is_new = !was_read && has(self, above).is_none() && has(self, operands[1]).is_some();
+                if is_new { above } else { self.merge(below, above) }
+            }
+            Op::If => {
+                let [then, otherwise] = [1, 2].map(|at| self.field(operands[at], name));
+                self.add(Op::If, &[operands[0], then, otherwise])
+            }
+            Op::Table(table) if self.tables[table].gives_record() => {
+                match self.tables[table].outputs.iter().position(|output| &*output.name == name) {
+                    Some(column) => self.output(of, column),
+                    None => self.constant(Value::Null),
+                }
+            }
+            _ => self.add(Op::Field(name.into()), &[of]),
+        }
+    }
+
+    pub fn merge(&mut self, below: Id, above: Id) -> Id {
+        match (self.value(below), self.value(above)) {
+            _ if below == above => below,
+            (_, Some(Value::Null)) => below,
+            (Some(Value::Null), _) if self.field_names_of(above).is_none() => above,
+            _ => self.add(Op::Merge, &[below, above]),
+        }
+    }
+
+    fn field_names_of(&self, record: Id) -> Option<Vec<Name>> {
+        match &self[record].op {
+            Op::Record(names) => Some(names.clone()),
+            Op::Merge => self[record]
+                .operands
+                .iter()
+                .try_fold(Vec::new(), |all, &own| Some([all, self.field_names_of(own)?].concat())),
+            Op::Const(Value::Record(fields)) => Some(fields.iter().map(|field| field.0.clone()).collect()),
+            _ => None,
+        }
+    }
+
+    /// Whether the field is anything but an input that nothing has mentioned so far.
+    fn is_read(&self, of: Id, name: &str) -> bool {
+        match (&self[of].op, &self[of].operands[..]) {
+            (Op::Merge, &[below, above]) => self.is_read(below, name) || self.is_read(above, name),
+            _ if self.path(of).is_some() => {
+                let place = self.known.get(&(Op::Field(name.into()), SmallVec::from_slice(&[of])));
+                place.is_some_and(|place| self.labels.contains_key(place))
+            }
+            _ => self.field_names_of(of).is_none_or(|names| names.iter().any(|own| &**own == name)),
+        }
+    }
+
+    /// Adds a table under the present guard, and gives the node of its whole result.
+    pub fn table(&mut self, mut table: Table) -> Id {
+        table.guard.clone_from(&self.guard);
+        self.field_names.extend(table.outputs.iter().map(|output| output.name.to_string()));
+        let has_item = table.parts().any(|part| self[part].has_item);
+        let depth = table.parts().map(|part| self[part].depth + 2).max().unwrap_or(0);
+        let is_scalar = table.policy.is_single() && table.outputs.len() == 1;
+        table.node = self.nodes.len();
+        self.labels.insert(table.node, table.name.clone());
+        self.nodes.push(Node { op: Op::Table(self.tables.len()), operands: SmallVec::new(), has_item, depth });
+        self.tables.push(table);
+        if is_scalar { self.output(self.nodes.len() - 1, 0) } else { self.nodes.len() - 1 }
+    }
+
+    pub fn output(&mut self, table: Id, column: usize) -> Id {
+        self.add(Op::Output(column), &[table])
+    }
+
+    /// The table and column that a node is the output of.
+    pub fn source(&self, id: Id) -> Option<(usize, usize)> {
+        let Op::Output(column) = self[id].op else { return None };
+        if let Op::Table(table) = self[self[id].operands[0]].op { Some((table, column)) } else { None }
+    }
+
+    /// The way to a node that is an input or a part of one.
+    pub fn path(&self, id: Id) -> Option<Vec<Step>> {
+        let step = match &self[id].op {
+            Op::Inputs => return Some(Vec::new()),
+            Op::Field(name) => Step::Field(name.clone()),
+            Op::Item(_) => Step::Item(0),
+            _ => return None,
+        };
+        let mut list = self[id].operands[0];
+        // The items that pass a filter are items of what it filters.
+        while step == Step::Item(0) && self[list].op == Op::Loop(Loop::Filter) {
+            list = self[self[list].operands[0]].operands[0];
+        }
+        let mut path = self.path(list)?;
+        path.push(step);
+        Some(path)
+    }
+
+    /// Whether a node is known to be a list.
+    pub fn is_list(&self, id: Id) -> bool {
+        match &self[id].op {
+            Op::List | Op::Loop(Loop::Map | Loop::Filter) | Op::Const(Value::List(_)) => true,
+            Op::Call(function) => function.result() == Some(Kind::List),
+            Op::Table(table) => self.tables[*table].policy.gives_list(),
+            _ => self.declarations.iter().any(|own| own.place == id && own.kind == Some(Kind::List)),
+        }
+    }
+
+    /// The constants that a condition compares with, in the order in which they are written.
+    pub fn limits(&self, condition: Id) -> Vec<Value> {
+        match &self[condition].op {
+            Op::Compare(_, limit) => vec![limit.clone()],
+            Op::And | Op::Or | Op::Not => self[condition].operands.iter().flat_map(|&own| self.limits(own)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Calls `visit` with each node that the value of any of `roots` depends on, once.
+    pub fn walk(&self, roots: impl IntoIterator<Item = Id>, mut visit: impl FnMut(Id)) {
+        let mut pending: Vec<Id> = roots.into_iter().collect();
+        let mut seen = FxHashSet::default();
+        while let Some(id) = pending.pop() {
+            if seen.insert(id) {
+                visit(id);
+                pending.extend(&self[id].operands);
+                if let Op::Table(table) = self[id].op {
+                    pending.extend(self.tables[table].parts());
+                }
+            }
+        }
+    }
+}

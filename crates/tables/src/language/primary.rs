@@ -1,0 +1,306 @@
+//! Literals, names, calls, and the forms that start with a keyword.
+
+use fewest_model::Diagnostic;
+
+use super::{Argument, Binding, Dialect, Parsed, Parser, is_word_character, starts_with_token, unsupported};
+use crate::functions::Function;
+use crate::graph::{Id, Loop, Op};
+use crate::value::{Temporal, Value, number};
+
+/// The words that end a name which nothing declares.
+const KEYWORDS: [&str; 11] =
+    ["and", "or", "in", "then", "else", "between", "return", "satisfies", "instance", "not", "if"];
+
+/// ZEN's functions whose second argument is worked out for each item, which it calls `#`.
+const CLOSURES: [&str; 8] = ["map", "flatMap", "filter", "count", "one", "some", "none", "all"];
+
+impl<'p> Parser<'p, '_> {
+    pub(super) fn primary(&mut self) -> Parsed {
+        let starts_number = |text: &str| text.starts_with(|character: char| character.is_ascii_digit());
+        // A name may start with a digit, as `2nd driver` does.
+        if starts_number(self.rest.strip_prefix('.').unwrap_or(self.rest)) && self.known_name().is_none() {
+            return self.number();
+        }
+        if self.rest.starts_with('"') || self.is_zen() && self.rest.starts_with('\'') {
+            return self.text().map(|text| self.graph.constant(text));
+        }
+        if let Some(subject) = self.subject.filter(|_| self.rest.starts_with(if self.is_zen() { '$' } else { '?' })) {
+            self.subject_uses += 1;
+            self.advance(1);
+            return Ok(subject);
+        }
+        if self.eat("(") {
+            let inner = self.expression()?;
+            return self.expect(")").map(|()| inner);
+        }
+        if self.eat("[") {
+            return self.separated("]", Self::expression).map(|items| self.graph.add(Op::List, &items));
+        }
+        if self.eat("{") {
+            return self.record();
+        }
+        if !self.is_zen() && self.eat("@") {
+            let text = self.text()?;
+            return Temporal::parse(&text)
+                .map(|own| self.graph.constant(Value::Temporal(own)))
+                .ok_or_else(|| no_moment(&text));
+        }
+        if self.rest.starts_with('`') {
+            return Err(unsupported("text in backticks"));
+        }
+        self.named()
+    }
+
+    fn number(&mut self) -> Parsed {
+        let digits =
+            |from: usize| from + self.rest[from..].bytes().take_while(|b| b.is_ascii_digit() || *b == b'_').count();
+        let is_digit_after = |at: usize, marks: &[&str]| {
+            marks
+                .iter()
+                .find(|&&mark| {
+                    self.rest[at..].strip_prefix(mark).is_some() && digits(at + mark.len()) > at + mark.len()
+                })
+                .map(|mark| digits(at + mark.len()))
+        };
+        let mut end = digits(0);
+        end = is_digit_after(end, &["."]).unwrap_or(end);
+        end = is_digit_after(end, &["e", "E", "e-", "E-", "e+", "E+"]).unwrap_or(end);
+        let text = self.advance(end).replace('_', "");
+        let number = number::parse(&text).ok_or_else(|| Diagnostic::error("a number is out of range"))?;
+        Ok(self.graph.constant(Value::Number(number)))
+    }
+
+    fn text(&mut self) -> Parsed<String> {
+        let mut characters = self.rest.chars();
+        let quote =
+            characters.next().filter(|own| "\"'".contains(*own)).ok_or_else(|| self.unexpected("text in quotes"))?;
+        let mut text = String::new();
+        loop {
+            match characters.next().ok_or_else(|| Diagnostic::error("no quote closes this text"))? {
+                character if character == quote => break,
+                '\\' if !self.is_zen() => match characters.next() {
+                    Some('n') => text.push('\n'),
+                    Some('t') => text.push('\t'),
+                    Some('r') => text.push('\r'),
+                    Some(own @ ('"' | '\'' | '\\')) => text.push(own),
+                    Some('u') => {
+                        let code = u32::from_str_radix(&characters.by_ref().take(4).collect::<String>(), 16);
+                        text.push(code.ok().and_then(char::from_u32).ok_or_else(|| unsupported("this `\\u` escape"))?);
+                    }
+                    other => text.extend(std::iter::once('\\').chain(other)),
+                },
+                character => text.push(character),
+            }
+        }
+        self.advance(self.rest.len() - characters.as_str().len());
+        Ok(text)
+    }
+
+    fn record(&mut self) -> Parsed {
+        let outer = self.locals.len();
+        let fields = self.separated("}", |parser| {
+            let name = if parser.rest.starts_with(['"', '\'']) { parser.text()? } else { parser.words()?.to_owned() };
+            parser.expect(":")?;
+            let value = parser.expression()?;
+            parser.locals.extend((!parser.is_zen()).then(|| (name.clone(), value)));
+            Ok((name.into(), value))
+        });
+        self.locals.truncate(outer);
+        Ok(self.graph.record(fields?))
+    }
+
+    /// The length of the name that would start here if nothing were declared: in FEEL, words up to a keyword.
+    fn words_length(&self) -> usize {
+        let word =
+            |from: usize| self.rest[from..].find(|c| !is_word_character(c)).map_or(self.rest.len(), |at| from + at);
+        let mut end = word(0);
+        while end > 0 && !self.is_zen() {
+            let next = self.rest.len() - self.rest[end..].trim_start_matches(' ').len();
+            if word(next) == next || KEYWORDS.contains(&&self.rest[next..word(next)]) {
+                break;
+            }
+            end = word(next);
+        }
+        end
+    }
+
+    fn words(&mut self) -> Parsed<&'p str> {
+        match self.words_length() {
+            0 => Err(self.unexpected("a name or a value")),
+            length => Ok(self.advance(length)),
+        }
+    }
+
+    pub(super) fn field_name(&mut self) -> Parsed<&'p str> {
+        let declared = self.graph.field_names.iter().filter(|name| !self.is_zen() && self.sees(name));
+        match declared.map(String::len).max().filter(|&length| length > self.words_length()) {
+            Some(length) => Ok(self.advance(length)),
+            None => self.words(),
+        }
+    }
+
+    /// The length of the longest name in scope that starts here.
+    fn known_name(&self) -> Option<usize> {
+        let names = self.scope.names.iter().map(|own| &own.0).chain(self.locals.iter().map(|own| &own.0));
+        let is_name = |name: &&String| starts_with_token(self.rest, name) && number::parse(name).is_none();
+        names.filter(is_name).map(String::len).max()
+    }
+
+    fn named(&mut self) -> Parsed {
+        let known = self.known_name().filter(|&length| length >= self.words_length());
+        let is_call = |name: &str| self.sees(name) && self.rest[name.len()..].trim_start().starts_with('(');
+        let builtin =
+            Function::all(self.scope.dialect).filter(|own| is_call(own.name())).max_by_key(|own| own.name().len());
+        let is_own_function = |name: &str| matches!(self.scope.get(name), Some(Binding::Function(_)));
+        if let Some(function) = builtin.filter(|own| !is_own_function(own.name()) && known <= Some(own.name().len())) {
+            self.advance(function.name().len());
+            return self.call(function);
+        }
+        if let Some(closure) = CLOSURES.into_iter().find(|name| self.is_zen() && is_call(name)) {
+            return self.closure(closure);
+        }
+        if known.is_none()
+            && let Some(id) = self.keyword_form()?
+        {
+            return Ok(id);
+        }
+        let name = known.unwrap_or_else(|| self.words_length());
+        let name = if name == 0 { self.words()? } else { self.advance(name) };
+        let local = self.locals.iter().rfind(|own| own.0 == name).map(|own| Binding::Value(own.1));
+        match (local.or_else(|| self.scope.get(name).cloned()), self.open) {
+            (Some(Binding::Value(id)), _) => Ok(id),
+            (Some(Binding::Function(expand)), _) => {
+                let arguments = self.arguments()?;
+                expand(self.graph, arguments)
+            }
+            (None, _) if self.sees("(") => Err(self.unknown_function(name)),
+            (None, Some(record)) => Ok(self.graph.field(record, name)),
+            (None, None) => {
+                let names = self.scope.names.iter().map(|own| own.0.as_str());
+                Err(Diagnostic::error(format!("nothing is called `{name}`")).with_nearest(name, names))
+            }
+        }
+    }
+
+    fn unknown_function(&self, name: &str) -> Diagnostic {
+        let error = unsupported(format_args!("the function `{name}`"));
+        match fewest_model::nearest(name, Function::all(self.scope.dialect).map(Function::name)) {
+            _ if ["today", "now", "rand"].contains(&name) => error.with_help("its result varies; make it an input"),
+            Some(nearest) => error.with_help(format!("the nearest that is supported is `{nearest}`")),
+            None => error,
+        }
+    }
+
+    fn keyword_form(&mut self) -> Parsed<Option<Id>> {
+        let constants = [("true", Value::Bool(true)), ("false", Value::Bool(false)), ("null", Value::Null)];
+        if let Some((_, value)) = constants.into_iter().find(|(word, _)| self.eat(word)) {
+            return Ok(Some(self.graph.constant(value)));
+        }
+        if self.is_zen() {
+            return if self.rest.starts_with('$') { Err(unsupported("`$` here")) } else { Ok(None) };
+        }
+        let loops = [("for", Loop::Map), ("some", Loop::Some), ("every", Loop::Every)];
+        Ok(Some(if self.eat("if") {
+            let condition = self.expression()?;
+            self.expect("then")?;
+            self.branches(condition, "else")?
+        } else if self.eat("not") {
+            self.nested(Self::primary).map(|condition| self.graph.not(condition))?
+        } else if let Some((_, kind)) = loops.into_iter().find(|own| self.rest.contains(" in ") && self.eat(own.0)) {
+            self.iteration(kind)?
+        } else if self.sees("function") {
+            return Err(unsupported("a function that is defined in an expression"));
+        } else {
+            return Ok(None);
+        }))
+    }
+
+    fn iteration(&mut self, kind: Loop) -> Parsed {
+        let name = self.words()?;
+        self.expect("in")?;
+        let list = self.expression()?;
+        if self.sees("..") {
+            return Err(unsupported("a loop over a range"));
+        }
+        let item = self.graph.item(list);
+        self.locals.push((name.to_owned(), item));
+        let has_inner = self.eat(",");
+        let body = match has_inner {
+            true if kind == Loop::Map => Err(unsupported("a `for` over several lists")),
+            true => self.nested(|parser| parser.iteration(kind)),
+            false => {
+                self.expect(if kind == Loop::Map { "return" } else { "satisfies" }).and_then(|()| self.expression())
+            }
+        };
+        self.locals.pop();
+        Ok(self.graph.add(Op::Loop(kind), &[item, body?]))
+    }
+
+    fn closure(&mut self, name: &str) -> Parsed {
+        self.advance(name.len());
+        let (_, list, _) = (self.expect("(")?, self.expression()?, self.expect(",")?);
+        let item = self.graph.item(list);
+        self.locals.push(("#".to_owned(), item));
+        let body = self.expression();
+        self.locals.pop();
+        let kind = match name {
+            "map" | "flatMap" => Loop::Map,
+            "some" | "none" => Loop::Some,
+            "all" => Loop::Every,
+            _ => Loop::Filter,
+        };
+        let result = self.graph.add(Op::Loop(kind), &[item, body?]);
+        self.expect(")")?;
+        let mut call = |name: &str| self.graph.add(Op::Call(Function::known(Dialect::Zen, name)), &[result]);
+        Ok(match name {
+            "flatMap" => call("flatten"),
+            "count" => call("len"),
+            "one" => {
+                let (count, one) = (call("len"), self.graph.constant(1));
+                self.graph.compare(fewest_logic::Comparison::Equal, count, one)
+            }
+            "none" => self.graph.not(result),
+            _ => result,
+        })
+    }
+
+    fn arguments(&mut self) -> Parsed<Vec<Argument>> {
+        self.expect("(")?;
+        self.separated(")", |parser| {
+            let length = parser.words_length();
+            let is_named = !parser.is_zen() && length > 0 && parser.rest[length..].trim_start().starts_with(':');
+            let name = is_named.then(|| parser.advance(length).to_owned()).inspect(|_| _ = parser.eat(":"));
+            Ok((name, parser.expression()?))
+        })
+    }
+
+    fn call(&mut self, function: Function) -> Parsed {
+        let (names, arguments): (Vec<_>, Vec<Id>) = self.arguments()?.into_iter().unzip();
+        let name = function.name();
+        if names.iter().any(Option::is_some) {
+            return Err(unsupported(format_args!("naming the arguments of `{name}`")));
+        }
+        if !function.takes(arguments.len()) {
+            return Err(Diagnostic::error(format!("`{name}` does not take {} arguments", arguments.len())));
+        }
+        let result = self.graph.add(Op::Call(function), &arguments);
+        let text = |at: usize| self.graph.value(*arguments.get(at)?)?.text();
+        let has_failed = self.graph.value(result) == Some(&Value::Null);
+        match (name, text(0), text(1)) {
+            ("date" | "time" | "date and time" | "duration", Some(text), _) if has_failed => Err(no_moment(text)),
+            ("matches" | "replace", _, Some(pattern)) if regex_lite::Regex::new(pattern).is_err() => {
+                Err(unsupported(format_args!("the pattern `{pattern}`")))
+            }
+            _ => Ok(result),
+        }
+    }
+}
+
+fn no_moment(text: &str) -> Diagnostic {
+    if text.contains('@') {
+        return unsupported(format_args!("the named time zone in `{text}`"))
+            .with_help("write an offset, such as +01:00");
+    }
+    Diagnostic::error(format!("`{text}` is not a valid date, time or duration of this kind"))
+        .with_help("write 2024-02-29, 09:30:00, 2024-02-29T09:30:00, P1Y6M or P2DT12H")
+}

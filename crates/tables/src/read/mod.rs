@@ -1,0 +1,87 @@
+//! Reads decision tables from any of their formats.
+
+mod dmn;
+mod jdm;
+mod sheet;
+
+use std::path::Path;
+
+use fewest_model::{Diagnostic, Diagnostics, Grid, Source, read_bytes};
+
+use crate::model::Model;
+
+/// A kind of file that holds decision tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// DMN 1.1 to 1.5.
+    Dmn,
+    /// GoRules' JSON Decision Model.
+    Jdm,
+    /// CSV, TSV or xlsx.
+    Sheet,
+}
+
+impl Format {
+    /// The format of a file, if its name or content shows that it holds decision tables and not parameters.
+    pub fn of(name: &str, bytes: &[u8]) -> Option<Format> {
+        let name = name.to_lowercase();
+        let ends_in = |endings: &[&str]| endings.iter().any(|own| name.trim_end_matches(".gz").ends_with(own));
+        let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
+        let start = start.trim_start_matches('\u{feff}').trim_start();
+        if ends_in(&[".dmn"]) || start.starts_with('<') && start.contains("/spec/DMN/") {
+            Some(Format::Dmn)
+        } else if ends_in(&[".json", ".jdm"])
+            || start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'))
+        {
+            Some(Format::Jdm)
+        } else if ends_in(&[".csv", ".tsv", ".xlsx", ".xlsm"]) || start.starts_with("PK") {
+            Grid::decode_all(&name, bytes).is_ok_and(|grids| sheet::is_table(&grids)).then_some(Format::Sheet)
+        } else {
+            None
+        }
+    }
+}
+
+impl Model {
+    /// Reads a file. Without a `format`, its name or content decides, and what shows no other is taken for a sheet.
+    pub fn read(path: &Path, format: Option<Format>) -> Result<Model, Diagnostics> {
+        Model::decode(&path.display().to_string(), &read_bytes(path)?, format)
+    }
+
+    /// As [`Model::read`], from the bytes of a file called `name`.
+    pub fn decode(name: &str, bytes: &[u8], format: Option<Format>) -> Result<Model, Diagnostics> {
+        match format.or_else(|| Format::of(name, bytes)) {
+            Some(Format::Dmn) => Ok(dmn::read(&Source::decode(name, bytes)?)?),
+            Some(Format::Jdm) => Ok(jdm::read(&Source::decode(name, bytes)?)?),
+            _ => sheet::read(name, &Grid::decode_all(name, bytes)?),
+        }
+    }
+}
+
+/// Gives an error the place of `located`, and puts that one's message before its own, unless it has a place.
+fn within(error: Diagnostic, located: impl FnOnce() -> Diagnostic) -> Diagnostic {
+    if error.place.is_some() {
+        return error;
+    }
+    let located = located();
+    Diagnostic { message: format!("{}: {}", located.message, error.message), help: error.help, ..located }
+}
+
+/// Parses XML, with an error that shows the place.
+pub(crate) fn xml(source: &Source) -> Result<roxmltree::Document<'_>, Diagnostic> {
+    roxmltree::Document::parse(source.text()).map_err(|error| {
+        let at: usize = source.text().split_inclusive('\n').take(error.pos().row as usize - 1).map(str::len).sum();
+        source.error(at..at, format!("this is not well-formed XML: {error}"))
+    })
+}
+
+/// The child elements with this name, in any namespace.
+pub(crate) fn children<'x>(node: Element<'x>, name: &str) -> impl Iterator<Item = Element<'x>> {
+    node.children().filter(move |child| child.is_element() && child.tag_name().name() == name)
+}
+
+pub(crate) fn child<'x>(node: Element<'x>, name: &str) -> Option<Element<'x>> {
+    children(node, name).next()
+}
+
+pub(crate) type Element<'x> = roxmltree::Node<'x, 'x>;
