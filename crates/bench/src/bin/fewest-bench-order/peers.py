@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def submodlib(rows: list[list[int]], elements: int) -> tuple[float, int]:
-    from submodlib import SetCoverFunction  # type: ignore[import-untyped]
+    from submodlib import SetCoverFunction
 
     function = SetCoverFunction(n=len(rows), cover_set=[set(row) for row in rows], num_concepts=elements)
     start = time.perf_counter()
@@ -15,7 +15,7 @@ def submodlib(rows: list[list[int]], elements: int) -> tuple[float, int]:
 
 
 def ortools(rows: list[list[int]], _elements: int) -> tuple[float, int]:
-    from ortools.set_cover.python import set_cover  # type: ignore[import-untyped]
+    from ortools.set_cover.python import set_cover
 
     model = set_cover.SetCoverModel()
     for row in rows:

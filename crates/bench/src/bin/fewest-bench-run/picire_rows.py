@@ -8,7 +8,7 @@ picire is not charged for cached or forbidden parts, nor for checking that what 
 import json
 import sys
 
-import picire  # type: ignore[import-untyped]
+import picire
 
 Settings = list[list[int]]
 
