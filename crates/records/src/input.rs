@@ -30,6 +30,7 @@ pub(crate) enum Kind {
     List,
 }
 
+#[derive(Clone)]
 pub(crate) struct Input {
     pub path: PathBuf,
     pub bytes: Vec<u8>,

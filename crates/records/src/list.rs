@@ -1,4 +1,4 @@
-//! Lists of tests: a name on each line, or what `pytest --collect-only -q`, `ctest -N` or `go test -list` print.
+//! Lists of tests: a name on each line, or what pytest, CTest, nextest, `cargo test` or `go test` list.
 
 use fewest_model::Diagnostic;
 use itertools::Itertools;
@@ -29,10 +29,28 @@ pub(crate) fn read(input: &Input) -> Result<Names, Diagnostic> {
         lines =
             lines.into_iter().skip_while(|line| !line.contains("::")).take_while(|line| line.contains("::")).collect();
     } else if lines.last().is_some_and(|line| line.starts_with("ok  \t") || line.starts_with("?   \t")) {
-        lines.retain(|line| !line.contains('\t'));
+        // `go test` lists benchmarks, but does not run them as tests.
+        lines.retain(|line| !line.contains('\t') && !line.starts_with("Benchmark"));
+    } else if lines.iter().any(|line| line.ends_with(": test")) {
+        lines = lines.iter().filter_map(|line| line.strip_suffix(": test")).collect();
+    } else if let Some(names) = by_binary(source.text()) {
+        return Ok(names);
     }
     if lines.is_empty() {
         return Err(Diagnostic::error(format!("{} lists no tests", input.name())));
     }
     Ok(lines.into_iter().map(str::to_owned).collect())
+}
+
+/// nextest's list for people, with the tests indented under `BINARY:`.
+fn by_binary(text: &str) -> Option<Names> {
+    let (mut binary, mut names) = (None, Names::default());
+    for line in text.lines().map(str::trim_end).filter(|line| !line.is_empty()) {
+        match line.strip_prefix("    ") {
+            Some("(no tests)") => {}
+            Some(test) => _ = names.insert(format!("{} {test}", binary?)),
+            None => binary = Some(line.strip_suffix(':')?),
+        }
+    }
+    (!names.is_empty()).then_some(names)
 }

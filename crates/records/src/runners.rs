@@ -47,6 +47,8 @@ impl Runner {
         let lines = || chosen.iter().flat_map(|name| [name, "\n"]).collect();
         match self {
             Runner::Any => Ok(lines()),
+            // Without any node id, pytest would run the whole suite.
+            Runner::Pytest if chosen.is_empty() => Ok("--collect-only\n-qq\n".to_owned()),
             // pytest would take a line that starts with `-` for an option, and one with `@` for another file.
             Runner::Pytest => {
                 let is_node_id =
@@ -104,11 +106,11 @@ fn any_of(sets: &[String]) -> String {
 /// CTest runs the tests with the highest cost first.
 fn ctest(chosen: &[&str], left_out: &[&str]) -> String {
     let quoted = |name: &str| format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"));
-    let costs = chosen.iter().zip((1..=chosen.len()).rev()).map(|(name, cost)| (name, format!("COST {cost}")));
-    let properties = costs.chain(left_out.iter().map(|name| (name, "DISABLED TRUE".to_owned())));
-    let lines =
-        properties.map(|(name, property)| format!("set_tests_properties({} PROPERTIES {property})\n", quoted(name)));
+    let costs = chosen.iter().zip((1..=chosen.len()).rev());
+    let costs = costs.map(|(name, cost)| format!("set_tests_properties({} PROPERTIES COST {cost})\n", quoted(name)));
+    let lines = costs.chain(left_out.iter().map(|name| format!("leave_out({})\n", quoted(name))));
+    let functions = if left_out.is_empty() { "" } else { include_str!("leave_out.cmake") };
     let start =
         "# Written by fewest. Save it as BUILD/order/CTestTestfile.cmake, and run: ctest --test-dir BUILD/order\n";
-    format!("{start}subdirs(\"..\")\n{}", lines.collect::<String>())
+    format!("{start}{functions}subdirs(\"..\")\n{}", lines.collect::<String>())
 }

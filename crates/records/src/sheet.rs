@@ -44,6 +44,9 @@ impl Sheet {
         let (line, texts) =
             (grid.rows[header].line, grid.rows[header].cells.iter().map(|cell| cell.text.clone()).collect_vec());
         grid.rows.retain(|row| row.line <= line || !row.cells.iter().map(|cell| &cell.text).eq(&texts));
+        if ends_with_totals(&grid.rows[header + 1..]) {
+            grid.rows.pop();
+        }
         let sheet = Sheet { grid, header, headings };
         match sheet.rows().iter().find_map(|row| row.filled().find(|(column, _)| *column >= sheet.headings.len())) {
             Some((_, cell)) => Err(sheet
@@ -99,6 +102,22 @@ impl Sheet {
         };
         self.rows().iter().map(|row| cell(row, column).map(read).transpose()).collect()
     }
+}
+
+/// Whether the last row sums up the others. A test may be called `total` too, so one of its numbers must be the sum.
+fn ends_with_totals(rows: &[GridRow]) -> bool {
+    const LABELS: [&str; 5] = ["total", "totals", "grand_total", "sum", "overall"];
+    /// Cells are shown rounded, and their sum is not that of the rounded numbers.
+    const ROUNDING: f64 = 0.01;
+    let Some((last, others)) = rows.split_last() else { return false };
+    let is_sum = |column: usize, mark: char| {
+        let value = |row| cell(row, column).and_then(|cell| number(&cell.text, mark).or_else(|| seconds(&cell.text)));
+        let sum: f64 = others.iter().filter_map(value).sum();
+        value(last).is_some_and(|total| (total - sum).abs() < ROUNDING * sum.abs())
+    };
+    let mut cells = last.filled();
+    cells.next().is_some_and(|(_, label)| LABELS.contains(&&*heading(&label.text)))
+        && cells.any(|(column, _)| is_sum(column, '.') || is_sum(column, ','))
 }
 
 /// The cell, unless it is empty or says that it has no value.

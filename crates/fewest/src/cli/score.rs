@@ -47,13 +47,24 @@ pub fn run(mut arguments: Arguments) -> Result<Verdict, Failure> {
     let named: Vec<Technique> = arguments.technique.iter().map(|word| ranking::technique(word)).try_collect()?;
     let is_order_stated = arguments.order.is_some();
     arguments.sources.inputs.extend(arguments.order.take());
-    let level = named.iter().filter_map(Technique::level).dedup().at_most_one().ok().flatten();
+    let level = named.first().and_then(Technique::level);
     let suite = arguments.sources.gather(level)?;
     let has_order = is_order_stated || suite.has_list && arguments.sources.tests.is_none() && named.is_empty();
-    let table = match arguments.sources.faults {
-        Some(_) => against_faults(&arguments, &suite, has_order)?,
-        None => replayed(&arguments, &suite)?,
+    let table_of = |suite: &Gathered, words: &[String]| match arguments.sources.faults {
+        Some(_) => against_faults(&arguments, words, suite, has_order),
+        None => replayed(&arguments, words, suite),
     };
+    // Each technique counts coverage at its own level, as it does in `order`.
+    let alike = named.iter().take_while(|technique| !suite.has_levels || technique.level() == level).count();
+    let mut table = table_of(&suite, &arguments.technique[..alike])?;
+    for (word, technique) in arguments.technique.chunks(1).zip(&named).skip(alike) {
+        table.rows.extend(table_of(&arguments.sources.gather_quietly(technique.level())?, word)?.rows);
+    }
+    let missed =
+        suite.evidence.matrix(FAULTS).map_or(0, |faults| faults.holders().iter().filter(|&&own| own == 0).count());
+    if missed > 0 {
+        terminal::say(&format!("warning: the tests miss {}; only NAPFD counts that", counted(missed as u64, "fault")));
+    }
     terminal::print(if arguments.json { table.json(&suite) } else { table.text() }.as_bytes())?;
     terminal::say(&match table.basis {
         ("builds", count) => {
@@ -64,17 +75,18 @@ pub fn run(mut arguments: Arguments) -> Result<Verdict, Failure> {
     Ok(Verdict::AllIsWell)
 }
 
-fn techniques(arguments: &Arguments, usual: &[&str]) -> Result<(Vec<String>, Vec<Technique>), Failure> {
-    let names = if arguments.technique.is_empty() {
-        usual.iter().map(|&name| name.to_owned()).collect()
-    } else {
-        arguments.technique.clone()
-    };
+fn techniques(words: &[String], usual: &[&str]) -> Result<(Vec<String>, Vec<Technique>), Failure> {
+    let names = if words.is_empty() { usual.iter().map(|&name| name.to_owned()).collect() } else { words.to_vec() };
     let techniques = names.iter().map(|word| ranking::technique(word)).try_collect()?;
     Ok((names, techniques))
 }
 
-fn against_faults(arguments: &Arguments, suite: &Gathered, has_order: bool) -> Result<Table, Failure> {
+fn against_faults(
+    arguments: &Arguments,
+    words: &[String],
+    suite: &Gathered,
+    has_order: bool,
+) -> Result<Table, Failure> {
     let faults = suite.evidence.matrix(FAULTS).expect("faults were given");
     let costs =
         ranking::costs_for(suite.durations.as_deref().or(suite.costs()), suite.names.len(), Some(arguments.budget))?;
@@ -89,29 +101,22 @@ fn against_faults(arguments: &Arguments, suite: &Gathered, has_order: bool) -> R
         rows.push(("order".to_owned(), scored(&(0..suite.names.len()).collect_vec())?));
     } else {
         let has_coverage = suite.evidence.matrix(fewest::rank::COVERED).is_some();
-        let (names, techniques) = techniques(arguments, if has_coverage { &FOR_COVERAGE } else { &FOR_HISTORY })?;
+        let (names, techniques) = techniques(words, if has_coverage { &FOR_COVERAGE } else { &FOR_HISTORY })?;
         for (name, technique) in names.into_iter().zip(techniques) {
             rows.push((name, scored(&suite.order(&technique).map_err(diagnosed)?)?));
         }
     }
-    let missed = faults.holders().into_iter().filter(|&holders| holders == 0).count();
-    if missed > 0 {
-        terminal::say(&format!(
-            "warning: the tests miss {}, which count against NAPFD alone",
-            counted(missed as u64, "fault")
-        ));
-    }
     Ok(Table { rows, basis: ("faults", faults.columns()) })
 }
 
-fn replayed(arguments: &Arguments, suite: &Gathered) -> Result<Table, Failure> {
+fn replayed(arguments: &Arguments, words: &[String], suite: &Gathered) -> Result<Table, Failure> {
     if suite.builds.is_empty() {
         return Err(Failure::BadInput(
             "scoring needs known faults (--faults FILE) or past builds (--history FILE)".to_owned(),
         ));
     }
     ranking::costs_for(suite.costs(), 0, Some(arguments.budget))?;
-    let (names, techniques) = techniques(arguments, &FOR_HISTORY)?;
+    let (names, techniques) = techniques(words, &FOR_HISTORY)?;
     let options = Replay { budget: arguments.budget, seed: arguments.sources.seed, ..Replay::default() };
     let scores = suite.replay(&techniques, &options).map_err(diagnosed)?;
     let means: Option<Vec<Score>> = scores.iter().map(|scores| Score::mean(scores)).collect();

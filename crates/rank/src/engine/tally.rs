@@ -3,6 +3,8 @@
 //! Sums are exact: each term is cut to 40 binary places and added as an integer. So neither the order of the terms nor
 //! the merging of columns can change an award.
 
+use std::cell::{Cell, OnceCell};
+
 use itertools::Itertools;
 use multiversion::multiversion;
 
@@ -17,6 +19,9 @@ const UNIT: f64 = (1_u64 << 40) as f64;
 /// So many small terms can be added without overflow.
 const CHUNK: usize = 64;
 const SMALL: f64 = (i64::MAX / CHUNK as i64 / 2) as f64;
+
+/// How many columns get their running sum in the time that adding up one short run takes.
+const COLUMNS_PER_RUN: usize = 2;
 
 /// A term in units. The bound leaves room for 2^32 terms.
 fn units(term: f64) -> i128 {
@@ -65,22 +70,30 @@ pub(super) fn condense(group: &Group, domain: &Domain, stores: &[Store], lanes: 
 
 /// The terms of a plain sum, in units and times their columns' weights. A test's sum then needs no formula.
 #[derive(Clone)]
-pub(super) struct Terms(Vec<i64>);
+pub(super) struct Terms {
+    each: Vec<i64>,
+    /// How many runs were added up term by term since the terms last changed.
+    runs_added: Cell<usize>,
+    /// The sum before each column, which gives a run's sum in one step. `None` if a sum might overflow.
+    before: OnceCell<Option<Vec<i64>>>,
+}
 
 impl Terms {
     /// `None` if a term is too large to be kept this way.
     pub fn new(group: &Group, domain: &Domain, stores: &[Store]) -> Option<Terms> {
-        let mut terms = Terms(vec![0; domain.matrix.columns()]);
+        let mut terms =
+            Terms { each: vec![0; domain.matrix.columns()], runs_added: Cell::new(0), before: OnceCell::new() };
         terms.refresh(group, domain, stores, &domain.all()).then_some(terms)
     }
 
     /// Computes the terms of some columns anew, and says whether all are small enough.
     pub fn refresh(&mut self, group: &Group, domain: &Domain, stores: &[Store], runs: &[Run]) -> bool {
         let new = compute(&group.term, stores, &Lanes::columns(runs)).spread(length(runs));
+        (self.runs_added, self.before) = (Cell::new(0), OnceCell::new());
         let (mut rest, mut are_small) = (&new[..], true);
         for run in runs {
             let own = rest.split_off(..run.len()).expect("a term for each column");
-            for ((kept, term), column) in self.0[indices(run)].iter_mut().zip(own).zip(indices(run)) {
+            for ((kept, term), column) in self.each[indices(run)].iter_mut().zip(own).zip(indices(run)) {
                 let (scaled, weight) = (term * UNIT, domain.weight(column));
                 are_small &= scaled.abs() * f64::from(weight) < SMALL;
                 *kept = (scaled as i64).wrapping_mul(weight.into());
@@ -90,8 +103,26 @@ impl Terms {
     }
 
     pub fn sum(&self, runs: &[Run]) -> i128 {
-        sum_runs(&self.0, runs)
+        self.runs_added.set(self.runs_added.get() + runs.len());
+        // Running sums take a pass over all columns, so they wait until as much time has been spent without them.
+        let pays = self.runs_added.get() * COLUMNS_PER_RUN > self.each.len();
+        match pays.then(|| self.before.get_or_init(|| running_sums(&self.each))) {
+            Some(Some(before)) => {
+                runs.iter().map(|run| before[run.end as usize] - before[run.start as usize]).sum::<i64>().into()
+            }
+            _ => sum_runs(&self.each, runs),
+        }
     }
+}
+
+fn running_sums(terms: &[i64]) -> Option<Vec<i64>> {
+    terms.iter().try_fold(0_i64, |size, term| size.checked_add(term.checked_abs()?))?;
+    let (mut before, mut sum) = (vec![0; terms.len() + 1], 0);
+    for (after, term) in before[1..].iter_mut().zip(terms) {
+        sum += term;
+        *after = sum;
+    }
+    Some(before)
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -186,6 +217,20 @@ impl OpenTerms {
         match compute(&group.term, stores, &Lanes::columns(&domain.all())) {
             super::values::Batch::Same(term) => OpenTerms::Same(units(term)),
             super::values::Batch::Each(terms) => OpenTerms::Each(terms.into_iter().map(units).collect()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sum_is_the_same_with_running_sums_and_where_those_would_overflow() {
+        for term in [3, -3, 1 << 55] {
+            let terms = Terms { each: vec![term; 1000], runs_added: Cell::new(0), before: OnceCell::new() };
+            (0..1000).for_each(|_| assert_eq!(terms.sum(&[0..1, 100..1000]), 901 * i128::from(term)));
+            assert_eq!(terms.before.get().map(Option::is_some), Some(term < 4));
         }
     }
 }

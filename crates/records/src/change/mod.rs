@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use crate::Names;
 use crate::coverage::{Elements, Site};
-use crate::input::Input;
+use crate::input::{Input, Kind};
 
 /// How many lines away from an edit a line still stands beside it.
 const REACH: u32 = 3;
@@ -34,34 +34,51 @@ pub(crate) struct BlindSpots {
     pub unreached: Vec<String>,
 }
 
-fn is_file(word: &str) -> bool {
-    word == "-" || Path::new(word).exists() && !Path::new(word).is_dir()
+/// What a user's word for a change stands for.
+pub(crate) enum Given<'a> {
+    File(Input),
+    Revisions(&'a str),
 }
 
-fn read_file(word: &str) -> Result<Vec<FileDiff>, Diagnostic> {
-    diff::parse(word, &Input::read(Path::new(word))?.bytes)
+impl Given<'_> {
+    /// A built program is often called `main`, as the branch is, so a file wins over a revision only if it holds a diff.
+    pub fn of(word: &str) -> Result<Given<'_>, Diagnostic> {
+        let path = Path::new(word);
+        if word != "-" && (!path.exists() || path.is_dir()) {
+            return Ok(Given::Revisions(word));
+        }
+        let input = Input::read(path)?;
+        let is_revision =
+            word != "-" && input.kind() != Ok(Kind::Diff) && (word == git::NOW || git::commit(word).is_ok());
+        Ok(if is_revision { Given::Revisions(word) } else { Given::File(input) })
+    }
+}
+
+fn read_file(input: &Input) -> Result<Vec<FileDiff>, Diagnostic> {
+    diff::parse(&input.name(), &input.bytes)
 }
 
 impl Change {
-    /// Each argument is a file or a revision. `commit` is where the coverage itself says that it was recorded.
+    /// `commit` is where the coverage itself says that it was recorded.
     pub fn read(
-        change: &str,
-        recorded_at: Option<&str>,
+        change: Given,
+        recorded_at: Option<Given>,
         commit: Option<&str>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Change, Diagnostic> {
-        let (files, base) = if is_file(change) {
-            (read_file(change)?, None)
-        } else {
-            let (old, new) = git::ends(change)?;
-            (git::diff(&[Some(&*old), new.as_deref()].into_iter().flatten().collect_vec())?, Some(old))
+        let (files, base) = match change {
+            Given::File(input) => (read_file(&input)?, None),
+            Given::Revisions(revisions) => {
+                let (old, new) = git::ends(revisions)?;
+                (git::diff(&[Some(&*old), new.as_deref()].into_iter().flatten().collect_vec())?, Some(old))
+            }
         };
         let drift = match (recorded_at, base) {
-            (Some(word), _) if is_file(word) => read_file(word)?,
-            (Some(git::NOW), Some(base)) => git::diff(&["-R", &base])?,
-            (Some(git::NOW), None) => files.iter().map(FileDiff::reversed).collect(),
-            (Some(revision), Some(base)) => git::diff(&[&git::commit(revision)?, &base])?,
-            (Some(revision), None) => {
+            (Some(Given::File(input)), _) => read_file(&input)?,
+            (Some(Given::Revisions(git::NOW)), Some(base)) => git::diff(&["-R", &base])?,
+            (Some(Given::Revisions(git::NOW)), None) => files.iter().map(FileDiff::reversed).collect(),
+            (Some(Given::Revisions(revision)), Some(base)) => git::diff(&[&git::commit(revision)?, &base])?,
+            (Some(Given::Revisions(revision)), None) => {
                 let error = Diagnostic::error(format!(
                     "`{revision}` is no file, and a diff in a file has no commit to compare it with"
                 ));

@@ -42,7 +42,7 @@ pub(crate) fn read(input: &Input, recording: &mut Recording) -> Result<(), Diagn
     sessions.dedup();
     let test = match &sessions[..] {
         [] => recording.test_of_file(&input.path, HOW),
-        [name] => recording.test(name),
+        [name] => recording.test_of_label(name, &input.path, HOW),
         _ => return Err(not_per_test(&input.name(), HOW)),
     };
     hits.into_iter().for_each(|(file, hit)| recording.hit(test, file, hit));

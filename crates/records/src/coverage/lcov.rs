@@ -37,7 +37,7 @@ pub(crate) fn read(input: &Input, recording: &mut Recording) -> Result<(), Diagn
         let hit = match (key, file) {
             ("TN", _) if has_names => {
                 let name = value.trim().trim_end_matches(",diff");
-                test = (!name.is_empty()).then(|| recording.test(name));
+                test = (!name.is_empty()).then(|| recording.test_of_label(name, &input.path, HOW));
                 None
             }
             ("SF", _) => {

@@ -57,7 +57,18 @@ impl Rows {
         Ok(())
     }
 
-    pub fn finish(self) -> Covered {
+    /// Whether the rows are a full table of zeros and ones. As numbers of elements, they would name one twice in a row.
+    fn are_flags(&self) -> bool {
+        let rows = || self.0.iter().flat_map(Part::rows);
+        rows().flatten().all(|run| run.end <= 2)
+            && rows().map(|row| row.iter().cloned().flatten().count()).all_equal()
+            && rows().any(|row| !row.iter().cloned().flatten().all_unique())
+    }
+
+    pub fn finish(mut self) -> Covered {
+        if self.are_flags() {
+            self.0.iter_mut().for_each(Part::number_flags);
+        }
         let used = numbering(self.0.iter().flat_map(|part| &part.runs));
         let (mut tests, mut owners, mut matrix) = (Names::default(), Vec::new(), Matrix::default());
         tests.reserve(self.0.iter().map(|part| part.names.len()).sum());
@@ -73,12 +84,9 @@ impl Rows {
             let start = used[last].1 + (ids.start - used[last].0.start) as u32;
             start..start + (ids.end - ids.start) as u32
         };
-        for Part { names, ends, runs } in self.0 {
-            owners.extend(names.into_iter().map(|name| tests.insert_full(name).0));
-            [0].iter()
-                .chain(&ends)
-                .tuple_windows()
-                .for_each(|(&start, &end)| matrix.push(runs[start..end].iter().map(&mut columns)));
+        for part in self.0 {
+            part.rows().for_each(|row| matrix.push(row.iter().map(&mut columns)));
+            owners.extend(part.names.into_iter().map(|name| tests.insert_full(name).0));
         }
         if tests.len() < owners.len() {
             let mut joined = Matrix::default();
@@ -92,6 +100,21 @@ impl Rows {
 }
 
 impl Part {
+    fn rows(&self) -> impl Iterator<Item = &[Ids]> {
+        [0].iter().chain(&self.ends).tuple_windows().map(|(&start, &end)| &self.runs[start..end])
+    }
+
+    /// Replaces each row of zeros and ones by the places of its ones, counted from 1.
+    fn number_flags(&mut self) {
+        let (mut runs, mut ends) = (Vec::new(), Vec::new());
+        for row in self.rows() {
+            let ones = row.iter().cloned().flatten().zip(1..).filter(|&(flag, _)| flag == 1);
+            runs.extend(ones.map(|(_, place)| place..place + 1));
+            ends.push(runs.len());
+        }
+        (self.runs, self.ends) = (runs, ends);
+    }
+
     /// Reads all that the quick reader leaves: other separators and encodings, quotes, headers, and mistakes.
     fn of_sheet(input: &Input) -> Result<Part, Diagnostic> {
         let mut part = Part::default();

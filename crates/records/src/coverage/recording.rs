@@ -33,6 +33,8 @@ pub(crate) struct Recording {
     /// An unnamed test has its path here, after a NUL.
     tests: Names,
     unnamed: Vec<Unnamed>,
+    /// A report that labels its coverage, and how to record with its tool. The label may be that of a whole run.
+    labelled: Option<(PathBuf, &'static str)>,
     files: Names,
     elements: IndexSet<(u32, Hit), foldhash::fast::RandomState>,
     rows: Vec<Vec<u32>>,
@@ -57,6 +59,12 @@ impl Recording {
         let row = number_of(&mut self.tests, name);
         self.rows.resize(self.tests.len(), Vec::new());
         row
+    }
+
+    /// The test that a report's label stands for. `how` tells a user who has only one label what to do.
+    pub fn test_of_label(&mut self, label: &str, path: &Path, how: &'static str) -> usize {
+        self.labelled.get_or_insert_with(|| (path.to_owned(), how));
+        self.test(label)
     }
 
     /// The test that a whole file stands for. `how` tells a user who has only one such file what to do.
@@ -93,7 +101,12 @@ impl Recording {
         }
     }
 
-    pub fn finish(mut self) -> Result<Covered, Diagnostic> {
+    /// A lone label counts as a test only if it `will_be_matched` with the names of other inputs.
+    pub fn finish(mut self, will_be_matched: bool) -> Result<Covered, Diagnostic> {
+        if let (Some((path, how)), 1, false) = (&self.labelled, self.tests.len(), will_be_matched) {
+            let help = format!("all of it goes by the name `{}`; {how}", self.tests[0]);
+            return Err(not_per_test(&path.display().to_string(), &help));
+        }
         if let [only] = &self.unnamed[..] {
             return Err(not_per_test(&only.path.display().to_string(), only.how));
         }

@@ -43,6 +43,8 @@ pub struct Gathered {
     pub names: Vec<String>,
     /// What techniques rank by.
     pub evidence: Evidence,
+    /// Whether the coverage is of code, so that [`Sources::level`] matters.
+    pub has_levels: bool,
     /// Whether a list gave the tests and their input order.
     pub has_list: bool,
     /// Whether each test is on today's list and in no other input.

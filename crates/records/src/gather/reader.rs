@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use super::roster::{Faults, Roster, rearranged};
 use super::{Gathered, Sources};
-use crate::change::{BlindSpots, Change};
-use crate::coverage::{self, Covered, Recording, coveragepy, matrix, suite};
+use crate::change::{BlindSpots, Change, Given};
+use crate::coverage::{self, Covered, Elements, Recording, coveragepy, matrix, suite};
 use crate::data::{Data, Lookup};
 use crate::history::History;
 use crate::input::{Input, Kind, files_of};
@@ -66,7 +66,8 @@ struct Reader<'a> {
     history: History,
     data: Vec<Data>,
     list: Option<(String, Names)>,
-    diff: Option<String>,
+    /// A diff among the inputs. It is kept, because a pipe cannot be read again.
+    diff: Option<Input>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -82,7 +83,7 @@ impl<'a> Reader<'a> {
             history: History::default(),
             data: Vec::new(),
             list: None,
-            diff: sources.diff.clone(),
+            diff: None,
             warnings: Vec::new(),
         }
     }
@@ -138,12 +139,14 @@ impl<'a> Reader<'a> {
             Kind::Junit | Kind::History => self.history.read(input, kind),
             Kind::Data => Data::read(input).map(|data| self.data.push(data)),
             Kind::List => self.set_list(input),
-            Kind::Diff => match self.diff.replace(input.name()) {
-                Some(other) => {
-                    Err(Diagnostic::error(format!("both {other} and {} are changes; give one", input.name())))
+            Kind::Diff => {
+                match self.diff.replace(input.clone()).map(|other| other.name()).or(self.sources.diff.clone()) {
+                    Some(other) => {
+                        Err(Diagnostic::error(format!("both {other} and {} are changes; give one", input.name())))
+                    }
+                    None => Ok(()),
                 }
-                None => Ok(()),
-            },
+            }
         }
     }
 
@@ -183,7 +186,8 @@ impl<'a> Reader<'a> {
         let (rows, recording) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.recording));
         let mut all = std::mem::take(&mut self.generated);
         all.extend((!rows.is_empty()).then(|| rows.finish()));
-        all.extend((!recording.is_empty()).then(|| recording.finish()).transpose()?);
+        let will_be_matched = self.list.is_some() || !self.history.tests.is_empty();
+        all.extend((!recording.is_empty()).then(|| recording.finish(will_be_matched)).transpose()?);
         let mixed = |_| {
             Diagnostic::error(
                 "a matrix, a generated suite and coverage of code count different things; give one of them",
@@ -225,9 +229,9 @@ impl<'a> Reader<'a> {
             of_faults = Some(faults.covered.elements);
         }
         let mut blind = BlindSpots::default();
-        if let Some(diff) = &self.diff {
-            let change =
-                Change::read(diff, self.sources.recorded_at.as_deref(), commit.as_deref(), &mut self.warnings)?;
+        if let Some(diff) = self.diff.map(Given::File).or(self.sources.diff.as_deref().map(Given::of).transpose()?) {
+            let recorded_at = self.sources.recorded_at.as_deref().map(Given::of).transpose()?;
+            let change = Change::read(diff, recorded_at, commit.as_deref(), &mut self.warnings)?;
             blind = change.mark(&mut evidence, &tests, elements.as_ref());
         }
 
@@ -248,6 +252,7 @@ impl<'a> Reader<'a> {
         Ok(Gathered {
             names: tests.into_iter().collect(),
             evidence,
+            has_levels: matches!(elements, Some(Elements::Code { .. })),
             has_list: deleted.is_some(),
             is_new,
             deleted: deleted.unwrap_or(0),

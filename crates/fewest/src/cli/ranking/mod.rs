@@ -61,6 +61,15 @@ enum Level {
 impl SourceFlags {
     /// Reads everything and shows the warnings. `level` is the technique's.
     pub fn gather(&self, level: Option<rank::Level>) -> Result<Gathered, Failure> {
+        let suite = self.gather_quietly(level)?;
+        terminal::say(&suite.warnings.iter().map(super::input::brief).join("\n"));
+        warn_of_files(&suite.unseen_files, "coverage cannot see", "changed file");
+        warn_of_files(&suite.unreached_files, "no test is known to run some changed code in", "file");
+        Ok(suite)
+    }
+
+    /// The same without the warnings, for a second reading.
+    pub fn gather_quietly(&self, level: Option<rank::Level>) -> Result<Gathered, Failure> {
         if self.files().next().is_none() {
             let message = "there is no input; give per-test coverage, JUnit XML or --history FILE";
             return Err(Failure::BadInput(message.to_owned()));
@@ -84,11 +93,7 @@ impl SourceFlags {
             level: stated.or(level),
             seed: self.seed,
         };
-        let suite = gather(&sources).map_err(diagnosed)?;
-        terminal::say(&suite.warnings.iter().map(super::input::brief).join("\n"));
-        warn_of_files(&suite.unseen_files, "coverage cannot see", "changed file");
-        warn_of_files(&suite.unreached_files, "no test is known to run some changed code in", "file");
-        Ok(suite)
+        gather(&sources).map_err(diagnosed)
     }
 
     /// All that may be read.

@@ -77,3 +77,22 @@ fn a_change_that_coverage_cannot_see_is_named() {
     ran.says("coverage cannot see 2 changed files:\n  data file.json\n  é.bin");
     assert_eq!(ran.json()["unreached_files"], serde_json::json!(["src/a.c"]));
 }
+
+#[test]
+fn a_diff_among_the_inputs_may_come_through_a_pipe() {
+    let folder = project();
+    folder.bash("sed -i s/line12/changed/ src/a.c");
+    for script in ["git diff | fewest order c.info -", "fewest order c.info <(git diff)"] {
+        assert_eq!(folder.bash(script).order(), "middle wide top bottom", "{script}");
+    }
+}
+
+#[test]
+fn a_file_that_is_no_diff_does_not_hide_the_revision_of_its_name() {
+    let folder = project();
+    folder.bash("sed -i s/line12/changed/ src/a.c");
+    for text in ["", "\x7fELF"] {
+        folder.write("recorded", text);
+        assert_eq!(folder.ok("order c.info --diff recorded").order(), "middle wide top bottom");
+    }
+}

@@ -195,3 +195,9 @@ fn a_generated_suite_is_ordered_and_reduced_by_its_combinations() {
     folder.ok("cover m.pict small.csv");
     assert!(folder.read("small.csv").len() < folder.read("s.csv").len());
 }
+
+#[test]
+fn an_empty_shard_does_not_make_pytest_run_everything() {
+    let folder = folder(&[("m.tsv", "t.py::a\t1\nt.py::b\t2\n")]);
+    assert_eq!(folder.ok("order m.tsv --shard 3/3 --format pytest").out, "--collect-only\n-qq\n");
+}

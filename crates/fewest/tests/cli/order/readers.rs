@@ -21,6 +21,8 @@ fn a_matrix_is_read_however_it_was_saved() {
         format!("\u{feff}{}", MATRIX.replace('\n', "\r\n")),
         format!("Coverage, nightly\n\ntest\telements\n{}", MATRIX.replace("e\t\n", "e")),
         MATRIX.replace('\t', ";"),
+        "a,1,1,0,0,0\nb,1,1,1,1,0\nc,0,0,0,0,1\nd,0,0,1,1,1\ne,0,0,0,0,0\n".to_owned(),
+        "a\t1 1 0 0 0\nb\t1 1 1 1 0\nc\t0 0 0 0 1\nd\t0 0 1 1 1\ne\t0 0 0 0 0\n".to_owned(),
         MATRIX.replace(['\t', ' '], ","),
         MATRIX.replace("1 2 3 4", "4 02 3  1 4").replace('5', "9999999999999999"),
         MATRIX.replace("b\t1 2 3 4", "b\t1 2\nb\t3 4"),
@@ -115,6 +117,8 @@ fn coverage_of_a_whole_run_is_refused_with_the_way_to_record_it() {
         (r#"{"files": {"a.py": {"executed_lines": [1]}}}"#, "--cov-context=test"),
         (r#"{"files": {"a.py": {"contexts": {"1": [""], "2": ["py311"]}}}}"#, "--show-contexts"),
         ("TN:\nSF:a.c\nDA:1,1\nend_of_record\n", "--test-name"),
+        ("TN:all\nSF:a.c\nDA:1,1\nend_of_record\n", "goes by the name `all`"),
+        (&jacoco("nightly", 1), "goes by the name `nightly`"),
         ("mode: set\nm/a.go:3.20,4.11 1 1\n", "-test.coverprofile"),
         (&jacoco("host-7a1c09ef", 1), "dump and reset"),
         ("<coverage line-rate=\"1\"/>", "fewest collect"),
@@ -166,4 +170,42 @@ fn reports_follow_their_timestamps() {
         ("r/2.xml", &*stamped("2026-05-01T11:00:00+02:00", true)),
     ];
     assert_eq!(folder(&files).ok("order --history r --technique failure-history").order(), "b a");
+}
+
+#[test]
+fn a_suite_of_one_test_is_read_if_a_run_has_its_name() {
+    let files = [("c.info", "TN:only\nSF:a.c\nDA:1,1\nend_of_record\n"), ("run.xml", &junit(&[("only", 1.0, false)]))];
+    assert_eq!(sizes(&files, "c.info run.xml"), "only=1");
+}
+
+#[test]
+fn a_row_of_totals_is_no_test_but_a_test_may_have_that_name() {
+    for (text, order) in [
+        ("test,cost\nb,2\na,1\nTotal,3\n", "a b"),
+        ("test;cost\nb;2,33\na;1,33\nGrand total:;3,67\n", "a b"),
+        ("build,test,duration,failed\n1,b,2,0\n1,a,1,0\nTOTAL,,3,0\n", "a b"),
+        ("test,cost\nb,2\na,1\ntotal,0.5\n", "total a b"),
+    ] {
+        assert_eq!(folder(&[("t.csv", text)]).ok("order t.csv --technique shortest-first").order(), order, "{text}");
+    }
+}
+
+#[test]
+fn a_runners_list_gives_its_tests_alone() {
+    for (text, names) in [
+        ("m::a: test\nb: test\nc: benchmark\n\n2 tests, 1 benchmark\n", "m::a\nb\n"),
+        ("p:\n    m::a\np::bin/q:\n    (no tests)\np::cli:\n    b\n", "p m::a\np::cli b\n"),
+        ("TestA\nBenchmarkB\nExampleC\nok  \texample.com/m\t0.002s\n", "TestA\nExampleC\n"),
+    ] {
+        assert_eq!(folder(&[("t.txt", text)]).ok("order --tests t.txt").out, names);
+    }
+}
+
+#[test]
+fn techniques_that_are_scored_together_keep_their_own_levels() {
+    let lcov = "TN:lines\nSF:a.c\nFN:1,f\nFNDA:1,f\nDA:1,1\nDA:2,1\nDA:3,1\nend_of_record\n\
+                TN:functions\nSF:a.c\nFN:1,f\nFN:5,g\nFNDA:1,f\nFNDA:1,g\nDA:1,1\nDA:5,1\nend_of_record\n";
+    let folder = folder(&[("c.info", lcov), ("f.tsv", "functions\t1\n")]);
+    let scores = folder.ok("score c.info --faults f.tsv --technique st-total,fn-total,total --json").json();
+    assert_eq!([0, 1, 2].map(|at| scores["scores"][at]["first_failure"].as_f64().unwrap()), [2.0, 1.0, 2.0]);
 }

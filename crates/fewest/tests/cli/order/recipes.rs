@@ -85,3 +85,23 @@ fn ctest_runs_the_order_within_its_budget() {
         ran.out
     );
 }
+
+#[test]
+#[ignore = "needs CMake"]
+fn every_shard_of_ctest_keeps_the_fixtures() {
+    let project = "cmake_minimum_required(VERSION 3.21)\nproject(shop NONE)\nenable_testing()\n\
+                   add_test(NAME start COMMAND touch db)\nadd_test(NAME stop COMMAND rm db)\n\
+                   add_test(NAME query COMMAND sh -c \"test -f $A$B\")\n\
+                   set_tests_properties(start PROPERTIES FIXTURES_SETUP db)\n\
+                   set_tests_properties(stop PROPERTIES FIXTURES_CLEANUP db)\n\
+                   set_tests_properties(query PROPERTIES FIXTURES_REQUIRED db ENVIRONMENT \"A=d;B=b\")\n";
+    let ran = folder(&[("CMakeLists.txt", project)]).bash(
+        "cmake -B build >&2; ctest --test-dir build -N > tests.txt; mkdir build/order
+         for shard in 1 2 3; do
+             fewest order --tests tests.txt --shard $shard/3 --format ctest -o build/order/CTestTestfile.cmake
+             ctest --test-dir build/order
+         done",
+    );
+    let runs_of = |test| ran.out.lines().filter(|line| line.contains(test) && line.contains("Passed")).count();
+    assert_eq!(["start", "query", "stop"].map(runs_of), [3, 1, 3], "{}", ran.out);
+}
