@@ -23,6 +23,8 @@
 //!
 //! The default feature `cli` builds the `fewest` command; the library does not need it.
 
+#[cfg(feature = "audio")]
+pub use fewest_audio as audio;
 pub use fewest_covering as covering;
 pub use fewest_logic as logic;
 pub use fewest_model as model;

@@ -38,6 +38,9 @@ enum Command {
     Score(cli::score::Arguments),
     /// Record what each test of a Cargo project covers, under nextest
     Collect(cli::collect::Arguments),
+    /// List the parameters and buses of an audio plugin
+    #[cfg(feature = "audio")]
+    Info(cli::audio::info::Arguments),
     /// Stand in for PICT, with its options, output and exit codes
     Pict,
 }
@@ -46,6 +49,8 @@ const EXIT_CODES: &str =
     "Exit codes: 0 all is well, 1 findings, 2 bad usage or input, 3 the job could not be finished.";
 
 fn main() -> ExitCode {
+    #[cfg(feature = "audio")]
+    cli::audio::serve_if_worker();
     if let Some(code) = fewest::records::collect::stand_in() {
         return code;
     }
@@ -53,10 +58,10 @@ fn main() -> ExitCode {
         return cli::pict::run(&words);
     }
     let outcome = match Arguments::parse().command {
-        Command::Gen(arguments) => cli::generate::run(&arguments),
+        Command::Gen(arguments) => cli::generate::run(&arguments.settled()),
         Command::Cover(arguments) => cli::cover::run(&arguments),
         Command::Check(arguments) => cli::check::run(&arguments),
-        Command::Run(arguments) => cli::run::run(&arguments),
+        Command::Run(arguments) => cli::run::run(&arguments.settled()),
         Command::Compare(arguments) => cli::compare::run(&arguments),
         Command::Shrink(arguments) => cli::shrink::run(&arguments),
         Command::Accept(arguments) => cli::accept::run(&arguments),
@@ -64,6 +69,8 @@ fn main() -> ExitCode {
         Command::Reduce(arguments) => cli::reduce::run(&arguments),
         Command::Score(arguments) => cli::score::run(arguments),
         Command::Collect(arguments) => cli::collect::run(&arguments),
+        #[cfg(feature = "audio")]
+        Command::Info(arguments) => cli::audio::info::run(&arguments),
         Command::Pict => return cli::pict::run(&[]),
     };
     cli::outcome::exit_code(outcome)

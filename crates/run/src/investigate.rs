@@ -18,13 +18,15 @@ struct Bench<'r, 'a, 'p> {
     plan: &'p Plan,
     verdicts: HashMap<Row, Verdict>,
     was_interrupted: bool,
+    set_aside: Option<Outcome>,
 }
 
 impl Bench<'_, '_, '_> {
     /// Without a reference for trials, only what needs none can be shrunk.
     fn for_search(&self, outcome: &Outcome) -> Outcome {
         let needs_reference = matches!(outcome, Outcome::Differ(_) | Outcome::Fail(_));
-        if needs_reference && !self.runner.oracle.knows_every_test() { Outcome::Pass } else { outcome.clone() }
+        let is_unknown = needs_reference && !self.runner.oracle.knows_every_test();
+        if is_unknown || self.set_aside.as_ref() == Some(outcome) { Outcome::Pass } else { outcome.clone() }
     }
 
     fn named(&self, cause: Cause) -> NamedCause {
@@ -84,8 +86,13 @@ pub fn investigate<'t, 'p>(
         report.repeat_failures(runner, inquiry.most_trials)?;
     }
     let repeats = runner.executions() - before;
-    let inquiry = Inquiry { most_trials: inquiry.most_trials - repeats, ..inquiry };
-    let mut bench = Bench { runner, plan, verdicts: HashMap::new(), was_interrupted: false };
+    let slight = runner.oracle.slight_failure();
+    let is_grave = |own: &Verdict| own.outcome.is_failure() && Some(&own.outcome) != slight.as_ref();
+    let has_grave = report.verdicts.iter().any(is_grave);
+    let most_causes = if has_grave { inquiry.most_causes } else { 1 };
+    let inquiry = Inquiry { most_trials: inquiry.most_trials - repeats, most_causes, ..inquiry };
+    let set_aside = slight.clone().filter(|_| has_grave);
+    let mut bench = Bench { runner, plan, verdicts: HashMap::new(), was_interrupted: false, set_aside };
     let outcomes = report.verdicts.iter().map(|verdict| bench.for_search(&verdict.outcome)).collect_vec();
     let rows = tests.iter().map(RowTest::row).collect_vec();
     let Findings { causes, default_fails, base, is_complete, effort } =
@@ -103,6 +110,7 @@ pub fn investigate<'t, 'p>(
     (report.default_fails, report.is_complete) = (default_fails, is_complete);
     report.was_interrupted = bench.was_interrupted;
     report.effort = Effort { confirm: effort.confirm + repeats, ..effort };
+    report.slight = slight;
     report.rank_suspects();
     report.take_stock(runner);
     Ok(report)

@@ -62,7 +62,7 @@ pub use oracle::{Baseline, ExitCode, Judgement, Oracle, Reference};
 pub use outcome::Outcome;
 pub use output::Output;
 pub use plan::{InvalidTest, Plan, RowTest};
-pub use report::{NamedCause, Report, spelled};
+pub use report::{Change, NamedCause, Report, spelled};
 pub use results::{FolderError, Journal, ListedTest, Manifest, Results, Run, accept};
 pub use runner::{Runner, Verdict};
 pub use shrink::{Judge, Trial, shrink};

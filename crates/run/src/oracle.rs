@@ -29,6 +29,13 @@ pub trait Oracle<T>: Sync {
         true
     }
 
+    /// The failure, if any, that comes and goes with too many values to have a tidy cause, as rounding does.
+    ///
+    /// It is not shrunk beside other failures, and otherwise only to one cause.
+    fn slight_failure(&self) -> Option<Outcome> {
+        None
+    }
+
     /// A line for a shell that repeats the test on the reference, if there can be one.
     fn command_line(&self, _test: &T) -> Option<CommandLine> {
         None

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use fewest::run::{Results, Test, compare};
+use fewest::run::{Change, Compare, Results, Test, compare};
 
 use super::outcome::{Failure, Verdict};
 use super::testing::{CriteriaFlags, ReportFlags, platform_warning};
@@ -25,7 +25,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let (old, new) = (Results::open(&arguments.old)?, Results::open(&arguments.new)?);
     let (old_name, new_name) = (arguments.old.display(), arguments.new.display());
-    let comparison = arguments.criteria.comparison(new.manifest().criteria.clone(), Some(&old))?;
+    let (comparison, changes) = criteria(&arguments.criteria, &old, &new)?;
     let printer = arguments.report.open()?;
 
     let lost = old.suite()?.iter().filter(|test| new.runs(test.id()) == 0).count();
@@ -40,10 +40,19 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
         warnings.extend((count > 0).then(|| format!("not compared: {tests} of {has} that {lacks} does not have")));
     }
 
-    let mut report = compare(old, &new, &tests, &comparison)?;
-    report.warnings = warnings;
+    let mut report = compare(old, &new, &tests, &*comparison)?;
+    (report.warnings, report.changes) = (warnings, changes);
     report.doubt_equal_failures();
     let hint = format!("`fewest shrink {new_name} --model MODEL --against PROGRAM` finds the causes");
     let verdict = printer.print(&report, &new_name.to_string(), &hint)?;
     Ok(if lost > 0 { Verdict::Findings } else { verdict })
+}
+
+/// How the tests compare, and how the targets differ apart from those.
+fn criteria(flags: &CriteriaFlags, old: &Results, new: &Results) -> Result<(Box<dyn Compare>, Vec<Change>), Failure> {
+    #[cfg(feature = "audio")]
+    if let Some((tolerance, changes)) = super::audio::compare::of_folders(flags, old, new)? {
+        return Ok((Box::new(tolerance), changes));
+    }
+    Ok((Box::new(flags.comparison(new.manifest().criteria.clone(), Some(old))?), Vec::new()))
 }

@@ -165,6 +165,14 @@ fn cover_combinations(arguments: &Arguments, space: &Space, start: Instant) -> R
 }
 
 impl Arguments {
+    /// With the defaults that depend on the kind of model.
+    pub fn settled(mut self) -> Arguments {
+        if self.model.is_plugin() && self.for_covering().iter().all(|flag| !flag.1) {
+            self.sample.settle_for_plugin(&mut self.goal, &self.ranges, &mut self.most_tests);
+        }
+        self
+    }
+
     /// The flags that only a covering or locating suite has a use for.
     fn for_covering(&self) -> [(&str, bool); 4] {
         [

@@ -15,12 +15,15 @@ const LONGEST_QUOTE: usize = 160;
 
 #[derive(clap::Args)]
 pub struct ModelFlags {
-    /// A PICT, ACTS, CTWedge, CASA, DIMACS or TOML model, a sheet of parameters, or decision tables in DMN, JDM or a sheet
+    /// A PICT, ACTS, CTWedge, CASA, DIMACS or TOML model, a sheet of parameters, decision tables in DMN, JDM or a sheet, or an audio plugin
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
     /// The model's syntax: pict, acts, ctwedge, casa, dimacs, toml, sheet, dmn, jdm or table [default: by its ending or content]
     #[arg(long, value_name = "NAME")]
     from: Option<Reader>,
+    #[cfg(feature = "audio")]
+    #[command(flatten)]
+    pub plugin: super::audio::PluginFlags,
 }
 
 /// A syntax of any kind of model.
@@ -55,9 +58,9 @@ pub struct GoalFlags {
     /// How many parameters each combination joins, from 1 to 6 [default: the model's own, or 2]
     #[arg(short = 't', long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=6))]
     strength: Option<u8>,
-    /// How tests are chosen
-    #[arg(long, value_name = "NAME", default_value = "covering", ignore_case = true)]
-    method: Method,
+    /// How tests are chosen [default: covering; for a plugin sobol, unless -t is given]
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    method: Option<Method>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -82,7 +85,14 @@ enum Method {
 
 impl GoalFlags {
     pub fn covering(strength: Option<u8>) -> GoalFlags {
-        GoalFlags { strength, method: Method::Covering }
+        GoalFlags { strength, method: None }
+    }
+
+    /// Takes Sobol's points unless the flags ask for something, and says whether it did.
+    pub fn prefer_sobol(&mut self) -> bool {
+        let is_open = self.strength.is_none() && self.method.is_none();
+        self.method = self.method.or(is_open.then_some(Method::Sobol));
+        is_open
     }
 
     pub fn stated_strength(&self) -> Option<usize> {
@@ -94,7 +104,7 @@ impl GoalFlags {
     }
 
     pub fn method(&self) -> covering::Method {
-        match self.method {
+        match self.method.unwrap_or(Method::Covering) {
             Method::Locating => covering::Method::Locating,
             _ => covering::Method::Covering,
         }
@@ -102,11 +112,11 @@ impl GoalFlags {
 
     /// The flags that only combinations of parameters have a use for.
     pub fn for_combinations(&self) -> [(&str, bool); 2] {
-        [("-t", self.strength.is_some()), ("--method locating", matches!(self.method, Method::Locating))]
+        [("-t", self.strength.is_some()), ("--method locating", matches!(self.method, Some(Method::Locating)))]
     }
 
     pub fn sampling_method(&self) -> Option<sampling::Method> {
-        Some(match self.method {
+        Some(match self.method.unwrap_or(Method::Covering) {
             Method::Covering | Method::Locating => return None,
             Method::Sobol => sampling::Method::Sobol,
             Method::Halton => sampling::Method::Halton,
@@ -120,11 +130,33 @@ impl GoalFlags {
 
 impl ModelFlags {
     pub fn new(path: PathBuf, from: Option<Reader>) -> ModelFlags {
-        ModelFlags { path, from }
+        ModelFlags {
+            path,
+            from,
+            #[cfg(feature = "audio")]
+            plugin: Default::default(),
+        }
+    }
+
+    #[cfg(feature = "audio")]
+    pub fn with_plugin(self, plugin: super::audio::PluginFlags) -> ModelFlags {
+        ModelFlags { plugin, ..self }
+    }
+
+    /// Whether the model is an audio plugin.
+    pub fn is_plugin(&self) -> bool {
+        #[cfg(feature = "audio")]
+        return self.from.is_none() && super::audio::is_meant(&self.path);
+        #[cfg(not(feature = "audio"))]
+        false
     }
 
     /// Reads the model and shows its warnings. The file is read once, as it may be a pipe.
     pub fn read(&self) -> Result<AnyModel, Failure> {
+        #[cfg(feature = "audio")]
+        if let Some(model) = self.plugin.read(&self.path, self.is_plugin())? {
+            return Ok(AnyModel::Parameters(model));
+        }
         let path = model_file(&self.path);
         let bytes = read_bytes(&path).map_err(|error| Failure::Diagnosed(error.to_string()))?;
         let name = path.display().to_string();

@@ -1,6 +1,8 @@
 //! The command line: a file for each command, and the few things that they share.
 
 pub mod accept;
+#[cfg(feature = "audio")]
+pub mod audio;
 pub mod check;
 pub mod collect;
 pub mod compare;

@@ -20,6 +20,16 @@ pub struct Arguments {
     job: JobFlags,
 }
 
+impl Arguments {
+    /// With the defaults that depend on the kind of model.
+    pub fn settled(mut self) -> Arguments {
+        if self.model.is_plugin() && self.file.is_none() && self.job.baseline.is_none() {
+            self.suite.settle_for_plugin();
+        }
+        self
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let Arguments { model, suite, file, job } = arguments;
     let source = file.as_deref().map_or(testing::Source::Model, testing::Source::File);

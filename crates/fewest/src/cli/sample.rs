@@ -1,10 +1,12 @@
 //! The flags for drawing tests from a sequence of points, and for the numbers that stand for a range.
 
+use std::num::NonZeroUsize;
+
 use fewest::model::{Listing, Space, Suite};
 use fewest::sampling::{self, Method, Points, Profile, SampleError, Sampled};
 use fewest::tables::Goal;
 
-use super::input::ModelFlags;
+use super::input::{GoalFlags, ModelFlags};
 use super::outcome::Failure;
 use super::wording::{counted, number};
 
@@ -80,6 +82,15 @@ impl RangeFlags {
 }
 
 impl SampleFlags {
+    /// Fills in the suite for plugins that the study in docs/audio.md favours, unless the flags ask for another.
+    pub fn settle_for_plugin(&mut self, goal: &mut GoalFlags, ranges: &RangeFlags, count: &mut Option<NonZeroUsize>) {
+        if !ranges.boundaries && goal.prefer_sobol() {
+            self.default_chance.get_or_insert(0.1);
+            self.boundary_chance.get_or_insert(0.1);
+            *count = count.or(NonZeroUsize::new(30));
+        }
+    }
+
     /// The flags that only a parameter model has a use for.
     pub fn for_parameters(&self) -> [(&str, bool); 2] {
         [("--default-chance", self.default_chance.is_some()), ("--boundary-chance", self.boundary_chance.is_some())]

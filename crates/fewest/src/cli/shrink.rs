@@ -27,11 +27,16 @@ pub struct Arguments {
     seed: u64,
     #[command(flatten)]
     job: JobFlags,
+    #[cfg(feature = "audio")]
+    #[command(flatten)]
+    plugin: super::audio::PluginFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let results = Results::open(&arguments.results)?;
     let model = ModelFlags::new(arguments.model.clone(), arguments.from);
+    #[cfg(feature = "audio")]
+    let model = model.with_plugin(arguments.plugin.clone());
     let suite = SuiteFlags::for_trials(arguments.strength, arguments.seed);
     testing::test(&model, &suite, Source::Results(&results), &arguments.job)
 }

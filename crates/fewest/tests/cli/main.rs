@@ -1,5 +1,7 @@
 //! The promises of the `fewest` command, checked through the real binary.
 
+#[cfg(all(feature = "audio", target_os = "linux"))]
+mod audio;
 mod bad_input;
 mod formats;
 mod generate;

@@ -12,9 +12,6 @@ use crate::{Judge, Outcome, Trial, shrink};
 /// How many failing tests are searched for a second cause, where covering again will find those in the rest.
 const MOST_PEELED_TESTS: usize = 64;
 
-/// Failures with more causes than this follow no pattern that a list would show.
-const MOST_LEADS: usize = 100;
-
 /// How many ways to take the known causes out of one test are tried.
 const MOST_PEELINGS: usize = 6;
 
@@ -139,7 +136,7 @@ impl<T: Trials> Finder<'_, T> {
         }
         let mut open = open.into_iter().cloned().sorted_by_cached_key(|row| self.moves.settings_of(row).len());
         let Some(mut row) = open.next() else { return Ok(false) };
-        if self.leads.len() >= MOST_LEADS {
+        if self.leads.len() >= self.inquiry.most_causes {
             return Err(Halt::Spent);
         }
         while self.evidence.has_flaky() {

@@ -95,11 +95,13 @@ pub struct Inquiry {
     pub seed: u64,
     /// The most trials to propose.
     pub most_trials: usize,
+    /// The most causes to look for.
+    pub most_causes: usize,
 }
 
 impl Default for Inquiry {
     fn default() -> Inquiry {
-        Inquiry { strength: 2, seed: 0, most_trials: 5000 }
+        Inquiry { strength: 2, seed: 0, most_trials: 5000, most_causes: 100 }
     }
 }
 

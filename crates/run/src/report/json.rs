@@ -27,6 +27,7 @@ impl<T: Test> Report<'_, T> {
             "default_fails": self.default_fails,
             "base": self.base.as_deref().map(object),
             "warnings": self.warnings,
+            "changes": self.changes,
             "causes": self.causes.iter().map(|cause| self.cause(cause, shows_environment)).collect_vec(),
             "suspects": self.suspects.iter().map(suspect).collect_vec(),
         });

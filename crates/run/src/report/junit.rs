@@ -6,7 +6,7 @@ use itertools::Itertools;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::{Report, spelled};
+use super::{Change, Report, spelled};
 use crate::{Outcome, Test, Verdict};
 
 impl<T: Test> Report<'_, T> {
@@ -16,8 +16,8 @@ impl<T: Test> Report<'_, T> {
         let seconds: f64 = self.verdicts.iter().map(|verdict| verdict.duration.as_secs_f64()).sum();
         let totals = [
             ("name", legal(name)),
-            ("tests", self.tests.len().to_string()),
-            ("failures", (self.failed() - errors).to_string()),
+            ("tests", (self.tests.len() + self.changes.len()).to_string()),
+            ("failures", (self.failed() - errors + self.changes.len()).to_string()),
             ("errors", errors.to_string()),
             ("time", format!("{seconds:.3}")),
         ];
@@ -28,6 +28,7 @@ impl<T: Test> Report<'_, T> {
             let suite = xml.create_element("testsuite").with_attributes(totals());
             let mut cases = self.tests.iter().zip(&self.verdicts).zip(self.explanations());
             let write = |xml: &mut Writer<_>| {
+                self.changes.iter().try_for_each(|change| write_change(xml, name, change))?;
                 cases.try_for_each(|((test, verdict), causes)| self.write_case(xml, name, test, verdict, &causes))
             };
             suite.write_inner_content(write).map(drop)
@@ -63,6 +64,18 @@ impl<T: Test> Report<'_, T> {
         };
         case.write_inner_content(problem).map(drop)
     }
+}
+
+fn write_change(xml: &mut Writer<&mut dyn Write>, suite: &str, change: &Change) -> io::Result<()> {
+    let [name, class, message] = [&format!("{} {}", change.kind, change.subject), suite, &change.text].map(legal);
+    let failure = |xml: &mut Writer<_>| {
+        xml.create_element("failure")
+            .with_attributes([("type", "change"), ("message", &message)])
+            .write_empty()
+            .map(drop)
+    };
+    let case = xml.create_element("testcase").with_attributes([("name", &*name), ("classname", &class)]);
+    case.write_inner_content(failure).map(drop)
 }
 
 /// JUnit's errors are tests that came to no verdict of their own.

@@ -42,6 +42,21 @@ pub struct Report<'a, T> {
     pub was_interrupted: bool,
     /// Reasons to doubt the outcomes.
     pub warnings: Vec<String>,
+    /// Findings that belong to no test.
+    pub changes: Vec<Change>,
+    /// See [`Oracle::slight_failure`](crate::Oracle::slight_failure). No suspects are ranked for it.
+    pub slight: Option<Outcome>,
+}
+
+/// A way in which the target's interface is not the reference's.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Change {
+    /// A word for what happened, such as `removed`.
+    pub kind: String,
+    /// The id of what it happened to.
+    pub subject: String,
+    /// A sentence about it.
+    pub text: String,
 }
 
 /// A [`Cause`](crate::Cause) in the model's words, with what shows it.
@@ -98,6 +113,8 @@ impl<'a, T: Test> Report<'a, T> {
             is_complete: true,
             was_interrupted: false,
             warnings: Vec::new(),
+            changes: Vec::new(),
+            slight: None,
         }
     }
 
@@ -141,7 +158,8 @@ impl<'a, T: Test> Report<'a, T> {
     pub fn rank_suspects(&mut self) {
         let (mut failing, mut passing) = (Vec::new(), Vec::new());
         for ((test, verdict), causes) in self.tests.iter().zip(&self.verdicts).zip(self.explanations()) {
-            failing.extend((verdict.outcome.is_failure() && causes.is_empty()).then_some(test));
+            let is_grave = verdict.outcome.is_failure() && Some(&verdict.outcome) != self.slight.as_ref();
+            failing.extend((is_grave && causes.is_empty()).then_some(test));
             passing.extend((verdict.outcome == Outcome::Pass).then_some(test));
         }
         self.suspects = suspects(&failing, &passing);

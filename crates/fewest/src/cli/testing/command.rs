@@ -25,7 +25,7 @@ pub struct CommandFlags {
     /// Run this in place of the command's first word, such as 'busybox sort'
     #[arg(long, value_name = "WORDS")]
     program: Option<String>,
-    /// Compare with the same command with this in place of its first word
+    /// Compare with the same command with this in place of its first word, or with this other build of a plugin
     #[arg(long, value_name = "WORDS")]
     pub against: Option<String>,
     /// Set a variable, such as MODE={mode}; may be repeated
@@ -81,17 +81,33 @@ impl CommandFlags {
             recipe.env.push((name.to_owned(), template(text)?));
         }
         recipe.stdin = self.stdin.as_deref().map(template).transpose()?.or(recipe.stdin);
-        let time = self.timeout.or(recipe.timeout).unwrap_or(Limits::default().time);
-        if time.is_zero() {
-            return Err(Failure::BadInput("--timeout must be more than 0".to_owned()));
-        }
-        let limits = Limits { time, output: self.max_output.saturating_mul(1 << 20), ..Limits::default() };
+        let limits = self.limits(recipe.timeout)?;
         let folder = folder.filter(|folder| !["", "."].map(Path::new).contains(folder)).map(Path::to_owned);
         let words = |flag: &Option<String>| {
             flag.as_deref().map(|text| words_of_program(text, folder.is_some(), template)).transpose()
         };
         let (program, against) = (words(&self.program)?, words(&self.against)?);
         Ok(Setup { recipe, surroundings: Surroundings { folder, limits, files: Files::All }, program, against })
+    }
+
+    /// The limits, for a model that has this time limit.
+    pub fn limits(&self, time: Option<Duration>) -> Result<Limits, Failure> {
+        let time = self.timeout.or(time).unwrap_or(Limits::default().time);
+        if time.is_zero() {
+            return Err(Failure::BadInput("--timeout must be more than 0".to_owned()));
+        }
+        Ok(Limits { time, output: self.max_output.saturating_mul(1 << 20), ..Limits::default() })
+    }
+
+    /// The flags that only a command has a use for.
+    #[cfg(feature = "audio")]
+    pub fn for_commands(&self) -> [(&str, bool); 4] {
+        [
+            ("--program", self.program.is_some()),
+            ("--env", !self.env.is_empty()),
+            ("--stdin", self.stdin.is_some()),
+            ("a command after `--`", !self.command.is_empty()),
+        ]
     }
 
     /// The target and, with `--against`, its reference.

@@ -16,9 +16,9 @@ pub struct CriteriaFlags {
     /// Leave out whatever matches this regular expression; may be repeated
     #[arg(long = "mask", value_name = "PATTERN", allow_hyphen_values = true)]
     masks: Vec<String>,
-    /// Numbers may be this far apart
+    /// Numbers may be this far apart; for plugins, the RMSE of a channel
     #[arg(long, value_name = "X", value_parser = size)]
-    tolerance: Option<f64>,
+    pub tolerance: Option<f64>,
     /// Numbers may be apart by this share of the larger, such as 1e-6 or 0.1%
     #[arg(long, value_name = "X", value_parser = share)]
     relative_tolerance: Option<f64>,
@@ -28,9 +28,12 @@ pub struct CriteriaFlags {
     /// Do not compare standard output
     #[arg(long)]
     no_stdout: bool,
+    #[cfg(feature = "audio")]
+    #[command(flatten)]
+    pub sound: crate::cli::audio::compare::SoundFlags,
 }
 
-fn size(text: &str) -> Result<f64, &'static str> {
+pub fn size(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|size: &f64| size.is_finite() && *size >= 0.0).ok_or("write a number such as 0.001")
 }
 
@@ -39,6 +42,18 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 impl CriteriaFlags {
+    /// The flags that only text and files have a use for.
+    #[cfg(feature = "audio")]
+    pub fn for_text(&self) -> [(&str, bool); 5] {
+        [
+            ("--file", !self.files.is_empty()),
+            ("--mask", !self.masks.is_empty()),
+            ("--relative-tolerance", self.relative_tolerance.is_some()),
+            ("--stderr", self.stderr),
+            ("--no-stdout", self.no_stdout),
+        ]
+    }
+
     /// Whether any flag says how outputs compare.
     pub fn are_about_outputs(&self) -> bool {
         let has_tolerance = self.tolerance.or(self.relative_tolerance).is_some();
@@ -47,6 +62,8 @@ impl CriteriaFlags {
 
     /// Adds the flags to what a model or a folder says. Files that `old` never recorded cannot be compared with it.
     pub fn comparison(&self, mut criteria: Criteria, old: Option<&Results>) -> Result<Comparison, Failure> {
+        #[cfg(feature = "audio")]
+        crate::cli::sample::refuse(&self.sound.given(), "is for audio plugins")?;
         criteria.masks.extend(self.masks.iter().cloned());
         criteria.tolerance = self.tolerance.or(criteria.tolerance);
         criteria.relative_tolerance = self.relative_tolerance.or(criteria.relative_tolerance);

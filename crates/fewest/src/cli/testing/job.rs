@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use fewest::model::Part;
+use fewest::model::{Criteria, Part};
 use fewest::run::process::Limits;
 use fewest::run::{
     Baseline, End, Execution, Files, Identity, Journal, Manifest, Oracle, Outcome, Reference, Report, Results, Runner,
@@ -43,9 +43,9 @@ pub struct JobFlags {
     #[arg(long, conflicts_with = "max_trials")]
     no_shrink: bool,
     #[command(flatten)]
-    report: ReportFlags,
+    pub report: ReportFlags,
     #[command(flatten)]
-    criteria: CriteriaFlags,
+    pub criteria: CriteriaFlags,
     #[command(flatten)]
     pub command: CommandFlags,
 }
@@ -69,6 +69,21 @@ pub struct Job<'a, T> {
     pub earlier: Option<&'a Results>,
 }
 
+/// A [`Job`] with its target and its oracle.
+pub struct Session<'t, 'a, T> {
+    pub name: String,
+    pub tests: &'t [T],
+    pub listing: Vec<u8>,
+    pub model: Identity,
+    pub strength: Option<usize>,
+    pub target: &'a dyn Target<T>,
+    pub oracle: &'a dyn Oracle<T>,
+    pub has_reference: bool,
+    pub limits: &'a Limits,
+    pub criteria: Criteria,
+    pub earlier: Option<&'a Results>,
+}
+
 impl JobFlags {
     pub fn threads(&self) -> usize {
         self.jobs.map_or_else(machine::cores, usize::from)
@@ -84,18 +99,7 @@ impl JobFlags {
         mut job: Job<'t, T>,
         work: impl FnOnce(&mut Runner<T>) -> io::Result<Report<'t, T>>,
     ) -> Result<Verdict, Failure> {
-        if job.tests.is_empty() {
-            return Err(Failure::BadInput("the suite has no tests".to_owned()));
-        }
-        if let Some(baseline) = job.baseline.as_ref().filter(|_| self.command.against.is_none())
-            && job.tests.iter().all(|test| baseline.id_of(test).is_none())
-        {
-            let name = baseline.results.path().display();
-            let cure = "record a baseline of these tests with -o";
-            return Err(Failure::BadInput(format!(
-                "{name} holds none of the tests, so nothing would be compared; {cure}"
-            )));
-        }
+        refuse_strange_baseline(job.baseline.as_ref().filter(|_| self.command.against.is_none()), job.tests)?;
         let recorded = job.baseline.as_ref().map(|baseline| &baseline.results);
         let comparison = self.criteria.comparison(job.setup.recipe.criteria.clone(), recorded)?;
         let has_reference = job.baseline.is_some() || self.command.against.is_some();
@@ -116,30 +120,74 @@ impl JobFlags {
         let oracle = if has_reference { &reference } else { job.oracle };
 
         let limits = &job.setup.surroundings.limits;
+        let session = Session {
+            name: job.name,
+            tests: job.tests,
+            listing: job.listing,
+            model: job.model,
+            strength: job.strength,
+            target: &target,
+            oracle,
+            has_reference,
+            limits,
+            criteria: comparison.criteria().clone(),
+            earlier: job.earlier,
+        };
+        self.carry_out(session, |runner| {
+            if target.takes_json() {
+                terminal::say(
+                    "the command has no {name} in it, so each test's values go to its standard input as JSON",
+                );
+            }
+
+            stop_on_signals(&limits.stop)?;
+            let _custody = process::take_custody();
+            let mut report = work(runner)?;
+            if has_reference {
+                report.doubt_equal_failures();
+            } else if self.output.is_none() && self.criteria.are_about_outputs() {
+                let warning = "outputs were compared with nothing, as that takes --against or --baseline";
+                report.warnings.push(warning.to_owned());
+            }
+            if let Some(baseline) = &job.baseline {
+                report.warnings.extend(platform_warning(&baseline.results, &platform()));
+                report.warnings.extend(against.and_then(|against| other_maker(&baseline.results, &against.identity())));
+                report.warnings.extend(against.is_none().then(|| unrecorded(baseline, job.tests)).flatten());
+            }
+            Ok(report)
+        })
+    }
+
+    /// The part of [`JobFlags::conduct`] that is the same for any target.
+    pub fn carry_out<'t, T: Test>(
+        &self,
+        mut job: Session<'t, '_, T>,
+        work: impl FnOnce(&mut Runner<T>) -> io::Result<Report<'t, T>>,
+    ) -> Result<Verdict, Failure> {
+        let Session { target, oracle, has_reference, limits, .. } = job;
+        let files = &job.criteria.files;
+        if job.tests.is_empty() {
+            return Err(Failure::BadInput("the suite has no tests".to_owned()));
+        }
         let suite = job.model.clone().with("suite", job.tests.iter().map(Test::id).join(" "));
         let manifest = Manifest {
-            platform: format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH),
+            platform: platform(),
             job: suite.with("limits", format!("{:?}", (limits.time, limits.output, files))),
-            target: Target::<T>::identity(&target),
+            target: target.identity(),
             oracle: oracle.identity(),
             has_reference,
             strength: job.strength,
-            criteria: comparison.criteria().clone(),
+            criteria: job.criteria.clone(),
         };
         job.earlier.map(|earlier| refuse_other_target(earlier, &manifest)).transpose()?;
         let listing = std::mem::take(&mut job.listing);
         let journal = self.output.as_deref().map(|path| Journal::begin(path, &manifest, &listing)).transpose()?;
         drop(listing);
         let printer = self.report.open()?;
-        if target.takes_json() {
-            terminal::say("the command has no {name} in it, so each test's values go to its standard input as JSON");
-        }
 
-        stop_on_signals(&limits.stop)?;
-        let _custody = process::take_custody();
         let progress = Progress::new(job.tests.len());
         let hear = |outcome: &Outcome| progress.hear(outcome);
-        let mut runner = Runner::new(&target, oracle);
+        let mut runner = Runner::new(target, oracle);
         (runner.jobs, runner.progress) = (self.threads(), &hear);
         (runner.journal, runner.earlier) = (journal.as_ref(), job.earlier);
         runner.expect_files(files);
@@ -148,19 +196,8 @@ impl JobFlags {
         drop(progress);
         let mut report = report.map_err(|error| self.unfinished(&error.to_string()))?;
 
-        if has_reference {
-            report.doubt_equal_failures();
-        } else if self.output.is_none() && self.criteria.are_about_outputs() {
-            let warning = "outputs were compared with nothing, as that takes --against or --baseline";
-            report.warnings.push(warning.to_owned());
-        }
-        if let Some(baseline) = &job.baseline {
-            report.warnings.extend(platform_warning(&baseline.results, &manifest.platform));
-            report.warnings.extend(against.and_then(|against| other_maker(&baseline.results, &against.identity())));
-            report.warnings.extend(against.is_none().then(|| unrecorded(baseline, job.tests)).flatten());
-        }
         report.warnings.extend(limits_met(&report, limits));
-        let hint = match has_reference && against.is_none() {
+        let hint = match has_reference && self.command.against.is_none() {
             true => "with --against and the program that made the baseline, they can be shrunk to causes",
             false => "that takes more trials than were run",
         };
@@ -180,6 +217,19 @@ impl JobFlags {
             |path: &PathBuf| format!("; {} keeps the finished tests, and the same command resumes", path.display());
         Failure::Unfinished(why.to_owned() + &self.output.as_ref().map(kept).unwrap_or_default())
     }
+}
+
+pub fn platform() -> String {
+    format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH)
+}
+
+/// For a baseline that is the only reference.
+pub fn refuse_strange_baseline<T: Test>(baseline: Option<&Baseline>, tests: &[T]) -> Result<(), Failure> {
+    let is_strange =
+        |baseline: &&Baseline| !tests.is_empty() && tests.iter().all(|test| baseline.id_of(test).is_none());
+    let Some(baseline) = baseline.filter(is_strange) else { return Ok(()) };
+    let (name, cure) = (baseline.results.path().display(), "record a baseline of these tests with -o");
+    Err(Failure::BadInput(format!("{name} holds none of the tests, so nothing would be compared; {cure}")))
 }
 
 /// Results of another program would make every test look flaky, and those of another oracle would hide its failures.
@@ -222,7 +272,7 @@ fn unrecorded<T: Test>(baseline: &Baseline, tests: &[T]) -> Option<String> {
 }
 
 /// Tests have process groups of their own, so a signal to ours would leave them running.
-fn stop_on_signals(stop: &Arc<AtomicBool>) -> io::Result<()> {
+pub fn stop_on_signals(stop: &Arc<AtomicBool>) -> io::Result<()> {
     let mut signals = vec![signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM];
     // Under `nohup` there is no terminal, and a hang-up must stay ignored.
     #[cfg(unix)]

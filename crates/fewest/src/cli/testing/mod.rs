@@ -4,6 +4,8 @@ mod command;
 mod criteria;
 mod job;
 mod parameters;
+#[cfg(feature = "audio")]
+mod plugin;
 mod printer;
 mod progress;
 mod suite;
@@ -15,6 +17,8 @@ use std::io;
 use fewest::run::{FolderError, Results};
 
 pub use self::criteria::CriteriaFlags;
+#[cfg(feature = "audio")]
+pub use self::criteria::size;
 pub use self::job::JobFlags;
 pub use self::printer::ReportFlags;
 pub use self::suite::{Source, SuiteFlags};
@@ -23,6 +27,10 @@ use super::outcome::{Failure, Verdict};
 
 /// Tests a command over a model of any kind.
 pub fn test(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: &JobFlags) -> Result<Verdict, Failure> {
+    #[cfg(feature = "audio")]
+    if named.is_plugin() {
+        return plugin::test_plugin(named, flags, source, job);
+    }
     match named.read()? {
         AnyModel::Parameters(model) => parameters::test_parameters(named, model, flags, source, job),
         AnyModel::Tables(model) => tables::test_tables(named, &model, flags, source, job),

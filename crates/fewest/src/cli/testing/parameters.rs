@@ -37,6 +37,7 @@ pub fn test_parameters(
         strength: flags.strength(chosen.strength),
         seed: flags.seed,
         most_trials: job.most_trials(tests.len()),
+        ..Inquiry::default()
     };
     let ready = Job {
         name: model.path.display().to_string(),

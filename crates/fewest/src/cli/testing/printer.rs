@@ -57,6 +57,6 @@ impl Printer {
             destination.write(&xml)?;
         }
         terminal::say(&text::closing_lines(report));
-        Ok(if report.failed() == 0 { Verdict::AllIsWell } else { Verdict::Findings })
+        Ok(if report.failed() == 0 && report.changes.is_empty() { Verdict::AllIsWell } else { Verdict::Findings })
     }
 }

@@ -59,6 +59,12 @@ impl SuiteFlags {
         SuiteFlags { goal: GoalFlags::covering(strength), effort, most_tests: None, seed, ranges, sample }
     }
 
+    pub fn settle_for_plugin(&mut self) {
+        if !self.effort.for_search().1 {
+            self.sample.settle_for_plugin(&mut self.goal, &self.ranges, &mut self.most_tests);
+        }
+    }
+
     /// The strength at which to cover again what failures hid, for a suite that has `own`.
     pub fn strength(&self, own: Option<usize>) -> usize {
         self.goal.stated_strength().or(own).unwrap_or(0)

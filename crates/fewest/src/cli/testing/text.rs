@@ -1,6 +1,6 @@
 //! A report for people.
 
-use fewest::run::{Named, NamedCause, Outcome, Report, Test, spelled};
+use fewest::run::{Named, NamedCause, Outcome, Report, Test, Verdict, spelled};
 use itertools::Itertools;
 
 use crate::cli::wording::{counted, number, printable};
@@ -23,6 +23,8 @@ fn tests(count: usize) -> String {
 /// The causes, then the tests that none explains, then the suspects for those.
 pub fn findings<T: Test>(report: &Report<T>, hint: &str) -> String {
     let mut paragraphs = Vec::new();
+    let changes = report.changes.iter().map(|change| format!("changed: {}", printable(&change.text))).join("\n");
+    paragraphs.extend(Some(changes).filter(|changes| !changes.is_empty()));
     if report.default_fails {
         paragraphs.push(match &report.base {
             Some(base) => {
@@ -35,7 +37,14 @@ pub fn findings<T: Test>(report: &Report<T>, hint: &str) -> String {
 
     let explanations = report.explanations();
     let is_open = |&at: &usize| report.verdicts[at].outcome != Outcome::Pass && explanations[at].is_empty();
-    let open = (0..report.tests.len()).filter(is_open).collect_vec();
+    let is_slight = |&at: &usize| Some(&report.verdicts[at].outcome) == report.slight.as_ref();
+    let (slight, open): (Vec<_>, Vec<_>) = (0..report.tests.len()).filter(is_open).partition(is_slight);
+    paragraphs.extend(slight.first().map(|&at| {
+        let Verdict { outcome, excerpt, .. } = &report.verdicts[at];
+        let head =
+            format!("test {} {outcome}, one of {} that do; --json lists all", at + 1, number(slight.len() as u64));
+        [head].into_iter().chain(indented(excerpt)).join("\n")
+    }));
     for &at in open.iter().take(MOST_SHOWN_TESTS) {
         let (verdict, named) = (&report.verdicts[at], report.tests[at].named());
         let head = format!("test {} {}: {}", at + 1, printable(&verdict.outcome.to_string()), values(&named));
@@ -81,6 +90,9 @@ pub fn closing_lines<T: Test>(report: &Report<T>) -> String {
     let counts = report.counts().into_iter().filter(|count| count.1 > 0);
     let mut line = format!("{}: ", tests(report.tests.len()));
     line += &counts.map(|(kind, count)| format!("{} {}", number(count as u64), kind.replace('-', " "))).join(", ");
+    if !report.changes.is_empty() {
+        line += &format!("; {} to the interface", counted(report.changes.len() as u64, "change"));
+    }
     if !report.causes.is_empty() {
         line += &format!("; {}", counted(report.causes.len() as u64, "cause"));
     }
