@@ -29,6 +29,11 @@ pub trait Test: Sync {
     /// Its inputs.
     fn values(&self) -> Values;
 
+    /// Its inputs as a JSON object. A test whose numbers do not fit [`Values`] writes all their digits here.
+    fn json(&self) -> String {
+        serde_json::Value::Object(self.values()).to_string()
+    }
+
     /// Its inputs as reports show them.
     fn named(&self) -> Vec<Named> {
         let text = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);

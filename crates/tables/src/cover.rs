@@ -68,7 +68,7 @@ impl Model {
     /// Null is a flaw of no input, as any may be missing.
     fn input_flaw(&self, test: &Test, evaluator: &mut crate::evaluate::Evaluator) -> Option<Flaw> {
         evaluator.start(&test.inputs);
-        for variable in self.inputs.variables.iter().filter(|variable| variable.is_declared) {
+        for variable in &self.inputs.variables {
             for path in occurrences(&test.inputs, &variable.path, usize::MAX) {
                 let Some(value) = look_up(&test.inputs, &path).filter(|value| **value != Value::Null) else { continue };
                 let is_fraction = variable.is_whole && value.number().is_some_and(|own| !own.is_integer());
@@ -78,7 +78,7 @@ impl Model {
                     .iter()
                     .filter(|own| variable.is_plain() && variable.nodes.contains(&own.place));
                 let is_allowed = declarations.filter_map(|own| own.allowed).all(|allowed| evaluator.holds(allowed));
-                if value.kind() != variable.kind || is_fraction || !is_allowed {
+                if variable.is_declared && value.kind() != variable.kind || is_fraction || !is_allowed {
                     return Some(Flaw::Input { name: variable.root_name(), value: value.clone() });
                 }
             }

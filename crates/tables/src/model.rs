@@ -7,7 +7,7 @@ use crate::analysis::Partition;
 use crate::evaluate::{Evaluator, Hit};
 use crate::graph::{Graph, Id};
 use crate::inputs::{Inputs, place};
-use crate::table::Table;
+use crate::table::{HitPolicy, Table};
 use crate::value::{Name, Value};
 
 /// One or more decision tables, and the expressions that join them.
@@ -53,7 +53,19 @@ pub struct Test {
 }
 
 impl Model {
-    pub(crate) fn new(name: &str, graph: Graph, decisions: Decisions, warnings: Vec<Diagnostic>) -> Model {
+    pub(crate) fn new(name: &str, graph: Graph, decisions: Decisions, mut warnings: Vec<Diagnostic>) -> Model {
+        let is_unranked = |table: &&Table| {
+            matches!(table.policy, HitPolicy::Priority | HitPolicy::OutputOrder)
+                && table.outputs.iter().all(|output| output.ranking.is_empty())
+        };
+        warnings.extend(graph.tables.iter().filter(is_unranked).unique_by(|table| table.origin).map(|table| {
+            Diagnostic::error(format!(
+                "`{}` goes by priority but lists none, so the order of its rules decides",
+                table.name
+            ))
+            .with_help("list the allowed values of an output, the highest priority first")
+            .into_warning()
+        }));
         let inputs = Inputs::find(&graph, decisions.roots());
         let partition = Partition::new(&graph, &inputs, false);
         Model { name: name.to_owned(), warnings, graph, decisions, inputs, partition }

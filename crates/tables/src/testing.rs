@@ -2,7 +2,9 @@
 
 use std::io;
 
-use fewest_run::{End, Execution, Identity, Judgement, NamedCause, Oracle, Outcome, Report, Runner, STDOUT, Values};
+use fewest_run::{
+    End, Execution, Identity, Judgement, Named, NamedCause, Oracle, Outcome, Report, Runner, STDOUT, Values,
+};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -36,6 +38,18 @@ impl fewest_run::Test for TableTest {
 
     fn values(&self) -> Values {
         serde_json::from_str(&self.test.inputs.to_string()).unwrap_or_default()
+    }
+
+    fn json(&self) -> String {
+        self.test.inputs.to_string()
+    }
+
+    fn named(&self) -> Vec<Named> {
+        let text = |name: &str| {
+            let exact = self.test.inputs.get(name).cloned().unwrap_or_default();
+            exact.text().map_or_else(|| exact.to_string().trim_matches('"').to_owned(), str::to_owned)
+        };
+        self.values().into_iter().map(|(name, value)| Named { text: text(&name), name, value }).collect()
     }
 }
 

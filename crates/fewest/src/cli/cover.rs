@@ -62,7 +62,9 @@ fn cover_combinations(arguments: &Arguments, mut space: Space) -> Result<Verdict
     let file = read_suite(&arguments.suite, &space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
     input::warn_about_suite(&space, &file);
     let measured = measure(arguments, space, file).map_err(|error| Failure::BadInput(error.to_string()))?;
-    if measured.report.required == 0 && verify::contradiction(&measured.space).is_some() {
+    // Sampled numbers may satisfy constraints that no listed ones do.
+    let is_sampled = measured.file.suite.numbers.iter().flatten().any(Option::is_some);
+    if measured.report.required == 0 && !is_sampled && verify::contradiction(&measured.space).is_some() {
         return Err(arguments.model.contradiction(&measured.space));
     }
     terminal::print(if arguments.json { measured.json() } else { measured.text() }.as_bytes())?;

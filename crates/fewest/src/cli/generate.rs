@@ -141,17 +141,29 @@ fn cover_combinations(arguments: &Arguments, space: &Space, start: Instant) -> R
     let keep = arguments.keep.as_deref().map(|path| Keep::read(path, space, &destination)).transpose()?;
     let format = arguments.format(&destination, keep.as_ref().and_then(Keep::format_in_place))?;
 
-    let options = arguments.options(space, keep.as_ref(), start.elapsed());
+    let mut options = arguments.options(space, keep.as_ref(), start.elapsed());
+    let sampled = keep.as_ref().map_or(0, |keep| keep.sampled.count());
+    if let Some(most) = options.most_rows.as_mut().filter(|_| sampled > 0) {
+        let kept = sampled + options.keep.len();
+        if kept >= *most {
+            return Err(Failure::BadInput(format!(
+                "{kept} tests are to be kept, so -n {most} leaves room for no more"
+            )));
+        }
+        *most -= sampled;
+    }
     let watch = Watch::start();
     let generated = generate(space, &options, &watch);
     let was_stopped = watch.wants_stop();
     drop(watch);
-    let generated = generated.map_err(|error| refusal(error, &arguments.model, space, &options))?;
+    let mut generated = generated.map_err(|error| refusal(error, &arguments.model, space, &options))?;
+    let closing = closing_line(space, &options, &generated, sampled, was_stopped);
 
     let write = |suite: &Suite| suite.write(space, format).map_err(|error| Failure::BadInput(error.to_string()));
     match keep {
         None => destination.write(&write(&Suite::new(space, &generated.rows))?)?,
         Some(keep) => {
+            keep.sampled.rejoin(&mut generated);
             let suite = keep.carry_over(space, &generated, format);
             let changes = keep.changes(space, &suite, &generated);
             let data = write(&suite)?;
@@ -160,7 +172,7 @@ fn cover_combinations(arguments: &Arguments, space: &Space, start: Instant) -> R
             terminal::say(&changes.account);
         }
     }
-    terminal::say(&closing_line(space, &options, &generated, was_stopped));
+    terminal::say(&closing);
     Ok(Verdict::AllIsWell)
 }
 
@@ -249,7 +261,7 @@ pub fn refusal(error: GenerateError, model: &ModelFlags, space: &Space, options:
     }
 }
 
-fn closing_line(space: &Space, options: &Options, generated: &Generated, was_stopped: bool) -> String {
+fn closing_line(space: &Space, options: &Options, generated: &Generated, sampled: usize, was_stopped: bool) -> String {
     let Generated { rows, covered, required, lower_bound, .. } = generated;
     let coverage =
         wording::coverage(rows.len(), *covered, *required, &wording::combination_in(space, options.strength));
@@ -261,6 +273,7 @@ fn closing_line(space: &Space, options: &Options, generated: &Generated, was_sto
     let kept = if options.keep.is_empty() { "" } else { " with the kept tests" };
     let least = wording::number(*lower_bound as u64);
     let bound = match covered == required {
+        _ if sampled > 0 => format!(", beside {} with unlisted numbers", wording::counted(sampled as u64, "kept test")),
         true if rows.len() <= *lower_bound => format!("; no suite{kept} can be smaller"),
         true => format!("; at least {least} {} needed{kept}", if *lower_bound == 1 { "is" } else { "are" }),
         false if rows.len() < *lower_bound => format!("; at least {least} are needed for all"),

@@ -182,7 +182,13 @@ impl ModelFlags {
 
     /// The refusal of a model that allows no test at all.
     pub fn contradiction(&self, space: &Space) -> Failure {
-        let causes = causes(space, &verify::contradiction(space).unwrap_or_default());
+        let rules = verify::contradiction(space).unwrap_or_default();
+        let mut causes = causes(space, &rules);
+        let mut mentioned = rules.iter().flat_map(|rule| space.constraints[rule - 1].condition.variables());
+        if mentioned.any(|at| space.parameters[at].dense_range().is_some()) {
+            causes +=
+                "\nonly the listed numbers of its ranges were tried; --step lists more, and --method sobol draws any";
+        }
         Failure::BadInput(format!("no test can satisfy the constraints of {}:{causes}", self.path.display()))
     }
 }

@@ -10,6 +10,7 @@ use fewest::verify;
 use itertools::Itertools;
 
 use super::destination::{self, Destination};
+use super::keep_sampled::SampledTests;
 use super::outcome::Failure;
 use super::wording::{self, counted, number};
 use super::{input, terminal};
@@ -20,6 +21,7 @@ pub struct Keep {
     file: SuiteFile,
     /// Whether the new suite will replace it.
     is_in_place: bool,
+    pub sampled: SampledTests,
 }
 
 /// What became of the kept tests.
@@ -29,6 +31,15 @@ pub struct Changes {
     repaired: usize,
 }
 
+/// The rows without their results. Those follow from the inputs, so an outdated one must not make the inputs change.
+pub fn inputs(suite: &Suite, space: &Space) -> Vec<PartialRow> {
+    let mut rows = suite.rows();
+    for result in space.parameters.iter().positions(|parameter| parameter.is_result) {
+        rows.iter_mut().for_each(|row| row[result] = None);
+    }
+    rows
+}
+
 impl Keep {
     /// Reads the suite and says at once what does not fit the model, before a search that may be long.
     pub fn read(path: &Path, space: &Space, destination: &Destination) -> Result<Keep, Failure> {
@@ -36,7 +47,8 @@ impl Keep {
         let warnings = file.warnings.iter().chain(file.strays.iter().map(|stray| &stray.diagnostic));
         terminal::say(&warnings.map(input::brief).join("\n"));
         let is_in_place = matches!(destination, Destination::File(output) if destination::is_same_file(output, path));
-        Ok(Keep { path: path.to_owned(), file, is_in_place })
+        let sampled = SampledTests::of(&file.suite, space)?;
+        Ok(Keep { path: path.to_owned(), file, is_in_place, sampled })
     }
 
     /// The format that the file has, if it is to be replaced.
@@ -44,19 +56,17 @@ impl Keep {
         self.is_in_place.then_some(self.file.format)
     }
 
-    /// The rows to keep. Results follow from the inputs, so an outdated one must not make the inputs change.
+    /// The rows that the covering suite is to keep.
     pub fn inputs(&self, space: &Space) -> Vec<PartialRow> {
-        let mut rows = self.file.suite.rows();
-        for result in space.parameters.iter().positions(|parameter| parameter.is_result) {
-            rows.iter_mut().for_each(|row| row[result] = None);
-        }
-        rows
+        let rows = inputs(&self.file.suite, space).into_iter().enumerate();
+        rows.filter(|own| !self.sampled.has(own.0)).map(|own| own.1).collect()
     }
 
     /// The new suite, in the old one's spellings. A file that is updated also keeps the user's own columns.
     pub fn carry_over(&self, space: &Space, generated: &Generated, format: SuiteFormat) -> Suite {
         let places = generated.kept.iter().map(|kept| kept.row).collect_vec();
         let mut suite = Suite::after(space, &generated.rows, &self.file.suite, &places);
+        self.sampled.restore(&mut suite, &generated.kept);
         let moved = |own: &OwnColumn| {
             let mut cells = vec![String::new(); generated.rows.len()];
             own.cells.iter().zip(&places).for_each(|(cell, &place)| cells[place].clone_from(cell));
@@ -79,7 +89,8 @@ impl Keep {
                 let spelled = |cell: Option<Pick>| cell.map(|pick| pick.spelling(parameter));
                 let unlisted = self.file.suite.number(test, at).map(ToString::to_string);
                 let before = spelled(old[at]).or(unlisted.as_deref()).or_else(|| strays.get(&(test, at)).copied());
-                let after = spelled(new[at]);
+                let still_unlisted = suite.number(kept.row, at).map(ToString::to_string);
+                let after = spelled(new[at]).or(still_unlisted.as_deref());
                 match before.filter(|_| before != after) {
                     Some(before) => {
                         repairs.push(format!("{} `{before}` -> `{}`", parameter.name, after.unwrap_or("?")))
@@ -113,7 +124,7 @@ impl Keep {
         if changed.is_empty() {
             return HashMap::new();
         }
-        let inputs = self.inputs(space);
+        let inputs = inputs(&self.file.suite, space);
         let rows = changed.iter().map(|&test| inputs[test].clone()).collect_vec();
         let invalid = verify::cover(space, &rows, 1, 0).map(|report| report.invalid).unwrap_or_default();
         invalid.iter().map(|invalid| (changed[invalid.row], input::flaw(space, &invalid.flaw))).collect()

@@ -12,6 +12,7 @@ pub mod effort;
 pub mod generate;
 pub mod input;
 pub mod keep;
+pub mod keep_sampled;
 pub mod machine;
 pub mod order;
 pub mod outcome;

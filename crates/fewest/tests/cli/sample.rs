@@ -46,7 +46,7 @@ fn drawn_numbers_are_judged_by_the_constraints() {
     let folder = with_ranges();
     folder.write("s.csv", "gain,taps\n0.123,7\n0.777,7\n0.777,41\n1.5,50\n");
     assert_eq!(folder.exits(1, "cover r.toml s.csv --json").json()["invalid"].to_string(), "[2,4]");
-    folder.ok("gen r.toml --keep s.csv").says("gain `0.123` ->");
+    folder.ok("gen r.toml --keep s.csv").says("test 2: gain `0.777` ->").says("2 unchanged, 2 repaired");
 }
 
 #[test]
@@ -79,4 +79,29 @@ fn drawn_tests_run_and_serve_as_a_baseline() {
     assert_eq!(folder.ok("run r.toml --baseline base --json -- echo {gain} {taps}").json()["tests"], 12);
     let changed = folder.exits(1, "run r.toml --baseline base --json -- echo {taps} {gain}");
     assert_eq!(changed.json()["failed"], 12);
+}
+
+#[test]
+fn sampled_tests_are_kept_with_their_numbers() {
+    let folder = with_ranges();
+    folder.ok("gen r.toml --method sobol -n 8 --boundary-chance 40% -o s.tsv");
+    let old = folder.read("s.tsv");
+    let new = folder.ok("gen r.toml --keep s.tsv");
+    assert!(new.says("8 unchanged").out.starts_with(&old));
+    folder.write("all.tsv", &new.out);
+    folder.ok("cover r.toml all.tsv");
+
+    folder.write("r.toml", &format!("{RANGES}\nmode = ['a', 'b']"));
+    let wider = folder.ok("gen r.toml --keep s.tsv");
+    assert!(wider.says("8 filled in").out.lines().zip(old.lines()).all(|(new, old)| new.starts_with(old)));
+}
+
+#[test]
+fn constraints_that_only_unlisted_numbers_meet_are_no_contradiction() {
+    let folder = Folder::with_model("");
+    let range = "{ min = 1, max = 1000000 }";
+    folder.write("r.toml", &format!("constraints = ['n == m + 7']\n[parameters]\nn = {range}\nm = {range}"));
+    folder.exits(2, "gen r.toml").says("only the listed numbers");
+    folder.ok("gen r.toml --method sobol -n 4 -o s.tsv");
+    folder.ok("cover r.toml s.tsv");
 }

@@ -50,3 +50,20 @@ fn a_run_names_the_rule_that_is_wrong() {
     let json = folder.exits(1, "run t.csv --json -- sh five.sh").json();
     assert_eq!(format!("{} {}", json["failed"], json["causes"][0]["rules"]), "1 [2]");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_run_passes_every_digit() {
+    let folder = Folder::with_model("");
+    folder.write("t.csv", "a,out: r\n0.12345678901234567890123,1");
+    folder.write("exact.sh", "grep -q 0.12345678901234567890123 && echo 1");
+    folder.ok("run t.csv -- sh exact.sh");
+}
+
+#[test]
+fn allowed_values_hold_without_a_type() {
+    let folder = Folder::with_model("");
+    folder.write("t.csv", "weight: (0..30],out: r\n> 2,1");
+    folder.write("s.csv", "weight,r\n99,1\n30,1\n");
+    assert_eq!(folder.exits(1, "cover t.csv s.csv --json").json()["invalid"].to_string(), "[1]");
+}

@@ -141,7 +141,7 @@ impl Command {
             [Part::Value(input)] => test.arguments(input),
             _ => vec![fill(template)],
         });
-        let json = || format!("{}\n", serde_json::Value::Object(test.values()));
+        let json = || format!("{}\n", test.json());
         Invocation {
             words: words.collect(),
             env: self.recipe.env.iter().map(|(name, value)| (name.as_str(), fill(value))).collect(),

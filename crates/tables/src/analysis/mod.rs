@@ -9,6 +9,7 @@ mod bounds;
 mod classes;
 mod conditions;
 mod frame;
+mod nulls;
 mod partition;
 mod realise;
 mod sets;

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conditions::{outcomes, parts, subject};
 use super::frame::Frame;
+use super::nulls::{Nullness, nullness};
 use super::{Classes, Cube, Region, Set};
 use crate::functions::{Operator, Sort};
 use crate::graph::{Graph, Id, Op, Test};
@@ -24,6 +25,8 @@ pub(crate) struct Term {
     pub variable: Option<usize>,
     /// Whether any cell tests it for null.
     pub minds_null: bool,
+    /// Whether it is null only where something that it is computed from is.
+    pub inherits_null: bool,
 }
 
 #[derive(Debug)]
@@ -71,6 +74,17 @@ impl Partition {
             match partition.terms[term].variable {
                 Some(_) => partition.terms[term].domain = partition.terms[term].domain.and(&set),
                 None => valid.narrow(term, &set),
+            }
+        }
+        let domains = partition.terms.iter().map(|term| term.domain.clone()).collect_vec();
+        for at in 0..domains.len() {
+            let Term { node, variable, .. } = partition.terms[at];
+            if variable.is_none()
+                && !domains[at].has(0)
+                && nullness(graph, &partition, &domains, node) != Nullness::Never
+            {
+                partition.terms[at].domain = domains[at].or(&Set::one(0));
+                partition.terms[at].inherits_null = true;
             }
         }
         let of_term = |(at, term): (usize, &Term)| match term.variable {
@@ -186,7 +200,15 @@ impl Term {
             domain = domain.or(&Set::one(0));
         }
         let name = declared.map(|own| own.root_name()).or_else(|| graph.labels.get(&node).cloned());
-        Term { node, name: name.unwrap_or_else(|| name_of(graph, node)), classes, domain, variable, minds_null }
+        Term {
+            node,
+            name: name.unwrap_or_else(|| name_of(graph, node)),
+            classes,
+            domain,
+            variable,
+            minds_null,
+            inherits_null: false,
+        }
     }
 
     /// The classes of `set` as a test, where `domain` has all that can occur.

@@ -1,5 +1,6 @@
 //! Finds actual inputs for a region. Inputs are set directly; computed terms take a search.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -8,6 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rustc_hash::FxHashMap;
 
 use super::bounds::is_out_of_reach;
+use super::nulls::{Nullness, nullness};
 use super::shortfall::shortfall;
 use super::{Answer, Partition, Region, Set};
 use crate::evaluate::Evaluator;
@@ -84,6 +86,7 @@ impl<'m> Realiser<'m> {
     }
 
     pub fn realise(&mut self, region: &Region) -> Answer {
+        let region = &*self.with_nulls_spread(region);
         let mut inputs = self.template.clone();
         let mut needs = Vec::new();
         for (at, (term, set)) in self.partition.terms.iter().zip(&region.0).enumerate() {
@@ -116,6 +119,20 @@ impl<'m> Realiser<'m> {
             }
         }
         if has_doubt { Answer::Undecided } else { Answer::Found(inputs) }
+    }
+
+    /// The region without the classes that its nulls, or the lack of them, rule out for computed terms.
+    fn with_nulls_spread<'r>(&self, region: &'r Region) -> Cow<'r, Region> {
+        let mut narrowed = Cow::Borrowed(region);
+        for (at, term) in self.partition.terms.iter().enumerate().filter(|own| own.1.inherits_null) {
+            narrowed.to_mut().0[at] = match nullness(&self.model.graph, self.partition, &region.0, term.node) {
+                _ if region.0[at] == term.classes.all() => continue,
+                Nullness::Never => region.0[at].without(&Set::one(0)),
+                Nullness::Always => region.0[at].and(&Set::one(0)),
+                Nullness::Maybe => continue,
+            };
+        }
+        narrowed
     }
 
     fn variable(&self, variable: usize) -> &'m Variable {

@@ -49,6 +49,9 @@ fn what_cannot_be_read_is_named() {
         ("a,r\n1,x\n2,y\n1O,z", "`1O` is text"),
         ("a,r\n\"> 1,000\",x", "may mark thousands"),
         ("a,r\n> 01/02/2024,x", "day or the month"),
+        ("a,out: r,out: r\n1,2,3", "gives `r` twice"),
+        ("a,b,out: r\nelse,2,3", "only condition"),
+        ("a,out: r\nY,1\nN,2\nX,3", "X may mean yes or any value"),
         ("a,r\n< today(),x", "the function `today` is not supported"),
     ];
     for (text, part) in cases {
@@ -70,4 +73,49 @@ fn boundaries_are_both_sides_of_every_limit() {
     let mut values: Vec<String> = tests.iter().map(|test| test.inputs.get("a").unwrap().to_string()).collect();
     values.sort();
     assert_eq!(values, ["0.24", "0.25", "3", "3.01"]);
+}
+
+#[test]
+fn marks_and_codes_keep_their_meaning() {
+    let cases = [
+        ("a,out: r\n< 1,x\n>= 1,y", r#"{"a":1}"#, r#""y""#),
+        ("\"a: yes, no\",out: r\nyes,1\nno,2", r#"{"a":false}"#, "2"),
+        ("a,out: r\nyes,1\nno,2\nnull,3", r#"{"a":true}"#, "1"),
+        ("a,out: r\n01067,007\n10115,120", r#"{"a":"10115"}"#, r#""120""#),
+        ("a: string,out: r\n10115,1", r#"{"a":"10115"}"#, "1"),
+        ("a,out: r\ngold,1\notherwise,2", r#"{"a":"tin"}"#, "2"),
+        ("ID,a,out: r\n1,< 5,1\n2,>= 5,2", r#"{"a":5}"#, "2"),
+        ("F,a,out: r\n1.0,< 5,1\n2.0,-,2", r#"{"a":4}"#, "1"),
+        ("a,out: r\n< 5,\n>= 5,", r#"{"a":4}"#, "null"),
+    ];
+    for (text, inputs, value) in cases {
+        let model = sheet(text);
+        assert_eq!(outputs(&model, inputs), format!(r#"{{"r":{value}}}"#), "{text}");
+        assert_eq!(model.generate(Goal::Rules).covered, model.rule_count(), "{text}");
+    }
+    assert_eq!(sheet("a,out: r\n1-2-3,1").check()[0].region, r#"a not in ("1-2-3")"#);
+}
+
+#[test]
+fn a_reading_that_was_assumed_is_told() {
+    let cases = [
+        ("a,b,r\n< 1,-,2", "`r` is taken for the output"),
+        ("days,out: r\n< 1,dayz * 2", "`dayz`, so it is taken for one more input"),
+        ("Hit policy: priority\na,out: r\n< 1,2", "the order of its rules decides"),
+    ];
+    for (text, part) in cases {
+        assert!(sheet(text).warnings.iter().any(|own| own.message.contains(part)), "{text}");
+    }
+    assert!(sheet("a,b,out: r\n< 1,-,b * 2").warnings.is_empty());
+}
+
+#[test]
+fn a_null_spreads_to_what_is_computed_from_it() {
+    for rules in ["null,-,1\n> b,-,2\n<= b,-,3", "null,-,1\n\"null, > b\",> 5,1\n> b,-,1\n<= b,-,1"] {
+        let model = sheet(&format!("Hit policy: any\na,b,out: r\n{rules}"));
+        assert_eq!(model.generate(Goal::Rules).covered, model.rule_count(), "{rules}");
+        assert!(model.check().iter().all(|finding| !finding.is_fault), "{:?}", model.check());
+    }
+    let model = sheet("Hit policy: first\na,out: r\nnull,1\n\"starts with(?, \"\"D\"\")\",2\n-,3");
+    assert_eq!(model.generate(Goal::Rules).covered, 3);
 }

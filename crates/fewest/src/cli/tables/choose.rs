@@ -2,6 +2,7 @@
 
 use fewest::sampling::Points;
 use fewest::tables::{Generated, Goal, Model, SampleError, Sampled, Sampler, Test};
+use itertools::Itertools;
 
 use super::{rules, warn_about_impossible};
 use crate::cli::outcome::{Failure, Verdict};
@@ -46,6 +47,9 @@ fn solve(model: &Model, goal: Goal, most: Option<usize>) -> Chosen {
     let Generated { mut tests, covered, lower_bound, impossible, undecided } = model.generate(goal);
     warn_about_impossible(&impossible);
     let mut account = wording::coverage(tests.len(), covered as u64, (covered + undecided.len()) as u64, noun(goal));
+    if goal == Goal::Rules && undecided.is_empty() && !impossible.is_empty() {
+        account += " that can fire";
+    }
     if let Some(most) = most.filter(|&most| most < tests.len()) {
         account += &format!("; -n leaves the first {}", number(most as u64));
         tests.truncate(most);
@@ -66,7 +70,10 @@ fn draw(model: &Model, ranges: &[[String; 3]], points: Points, cap: usize) -> Re
     if !assumed.is_empty() {
         terminal::say(&printable(&format!(
             "the model leaves ranges open; assuming --range {}",
-            assumed.join(" --range ")
+            assumed
+                .iter()
+                .map(|own| if own.contains(' ') { format!("\"{own}\"") } else { own.clone() })
+                .join(" --range ")
         )));
     }
     let Sampled { tests, missed, impossible } = sampler.sample(points, cap)?;

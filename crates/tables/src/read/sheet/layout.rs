@@ -83,6 +83,16 @@ pub(super) fn is_blank(text: &str) -> bool {
     matches!(text, "" | "-" | "–" | "—" | "*" | "--")
 }
 
+pub(super) fn is_else(text: &str) -> bool {
+    is_among(text, &["else", "otherwise"])
+}
+
+/// The number of a rule, which an export may have written as `1.0`.
+fn ordinal(text: &str) -> Option<usize> {
+    let number = text.parse::<f64>().ok().filter(|own| *own >= 0.0 && own.fract() == 0.0)?;
+    Some(number as usize)
+}
+
 fn is_mark(text: &str) -> bool {
     is_blank(text) || truth(text).is_some()
 }
@@ -157,11 +167,7 @@ impl<'g> Layout<'g> {
             cells.next_if(|_| label.is_some());
             cells.next_if(|cell| is_label(cell.text));
             section = label.or(section);
-            elses.extend(
-                row.filled()
-                    .filter(|cell| label.is_some() && is_among(&cell.1.text, &["else", "otherwise"]))
-                    .map(|cell| cell.0),
-            );
+            elses.extend(row.filled().filter(|cell| label.is_some() && is_else(&cell.1.text)).map(|cell| cell.0));
             let is_heading = |text: &str| {
                 text.to_lowercase().contains("rule") || text.trim_start_matches(['R', 'r']).parse::<u32>().is_ok()
             };
@@ -241,16 +247,18 @@ impl<'g> Layout<'g> {
         let all = rows[top..].iter().flat_map(|row| row.filled().map(|cell| cell.0)).sorted().dedup().collect_vec();
 
         let corner = spot(header, all[0]);
-        let is_number = |text: &str| {
-            text.trim_start_matches(|c: char| !c.is_ascii_digit() && !"<>[(=-".contains(c)).parse::<u32>().is_ok()
-        };
-        let is_label = |text: &str| {
-            text.is_empty() || is_number(text) || is_among(text, &VALUES) || is_among(text, &["else", "otherwise"])
-        };
+        let number =
+            |text: &str| ordinal(text.trim_start_matches(|c: char| !c.is_ascii_digit() && !"<>[(=-".contains(c)));
+        let is_label =
+            |text: &str| text.is_empty() || number(text).is_some() || is_among(text, &VALUES) || is_else(text);
         let labels = || body.iter().map(|row| spot(row, corner.column).text);
-        let counts_up = labels().filter_map(|text| text.parse::<usize>().ok()).zip(1..).all(|own| own.0 == own.1);
+        let numbers = labels().filter_map(number).collect_vec();
+        let counts_up = !numbers.is_empty() && numbers.iter().copied().eq(1..=numbers.len());
         let policy = HitPolicy::named(corner.text).filter(|_| all.len() > 2 && labels().all(is_label) && counts_up);
-        let is_numbered = policy.is_some() || is_among(corner.text, &NUMBERING);
+        // In a mere look-up table, an id is the input.
+        let has_tests = || body.iter().flat_map(|row| row.filled()).any(|cell| super::is_test(&cell.1.text));
+        let is_id = is_among(corner.text, &["id"]) && counts_up && labels().all(|text| ordinal(text).is_some());
+        let is_numbered = policy.is_some() || is_id && has_tests() || is_among(corner.text, &NUMBERING);
         self.policy = policy.or(self.policy);
         let label = |row: &'g GridRow| if is_numbered { spot(row, corner.column).text } else { "" };
         let has_labels = body.last().is_some_and(|row| !label(row).is_empty());
@@ -260,7 +268,7 @@ impl<'g> Layout<'g> {
                 || row.filled().all(|cell| Kind::named(&cell.1.text).is_some())
         };
         let declarations = body.drain(..body.iter().take(2).take_while(declares).count()).collect_vec();
-        self.fallbacks = body.iter().map(|row| is_among(label(row), &["else", "otherwise"])).collect();
+        self.fallbacks = body.iter().map(|row| is_else(label(row))).collect();
 
         let mut section = None;
         let befores = std::iter::once(None).chain(all.iter().copied().map(Some));

@@ -138,14 +138,13 @@ fn assign_roles(layout: &mut Layout) -> Option<Diagnostic> {
             .unwrap_or(usize::MAX)
             .clamp(1, layout.lines.len() - 1);
         layout.lines[first..].iter_mut().for_each(|line| line.role = Some(Role::Output));
-        if first > 1 && !has_tests(&layout.lines[first - 1]) {
-            let heading = layout.lines[first - 1].heading;
-            let message = layout.error(heading, format_args!(": `{}` is taken for the last input", heading.text));
-            warning = Some(
-                message
-                    .with_help(format!("write `in: {0}` or `out: {0}` to say which it is", heading.text))
-                    .into_warning(),
-            );
+        if after_inputs.is_none() {
+            let heading = layout.lines[first].heading;
+            let names = layout.lines[first..].iter().map(|line| format!("`{}`", line.heading.text)).join(", ");
+            let message =
+                format!(": no output is marked, so {names} is taken for the output and all before it for inputs");
+            let help = format!("head each output as in `out: {}`", heading.text);
+            warning = Some(layout.error(heading, message).with_help(help).into_warning());
         }
     }
     layout.lines.iter_mut().for_each(|line| line.role = line.role.or(Some(Role::Input)));

@@ -6,6 +6,7 @@ use fewest_model::{Diagnostic, Grid};
 use regex_lite::{Captures, Regex};
 
 use crate::language::Parsed;
+use crate::value::Kind;
 
 macro_rules! pattern {
     ($pattern:expr) => {{
@@ -21,6 +22,8 @@ pub(super) struct Notation {
     has_decimal_commas: bool,
     /// If any has, a point may mark thousands.
     shows_decimal_commas: bool,
+    /// Whether digits are text in the line at hand, as postcodes are.
+    has_codes: bool,
 }
 
 impl Notation {
@@ -31,11 +34,30 @@ impl Notation {
         Notation {
             has_decimal_commas,
             shows_decimal_commas: has_decimal_commas && pattern!(r"\d,\d").is_match(grid.source.text()),
+            has_codes: false,
         }
+    }
+
+    /// The notation of a line with these cells and this type. Digits are text if it says so, or if zeros lead any.
+    pub fn for_line<'c>(self, mut cells: impl Iterator<Item = &'c str> + Clone, kind: Option<Kind>) -> Notation {
+        let has_zeros = cells
+            .clone()
+            .flat_map(|cell| cell.split(", "))
+            .any(|own| own.len() > 1 && own.starts_with('0') && are_codes(own));
+        let has_codes = match kind {
+            Some(kind) => kind == Kind::Text,
+            None => {
+                has_zeros && cells.all(|cell| are_codes(cell) || !cell.contains(['<', '>', '≤', '≥', '.', '+', '*']))
+            }
+        };
+        Notation { has_codes, ..self }
     }
 
     /// The cell in FEEL. In a test, `18-25` and `65+` are ranges.
     pub fn feel(self, cell: &str, is_test: bool) -> Parsed<String> {
+        if self.has_codes && are_codes(cell) {
+            return Ok(format!("\"{}\"", cell.replace(", ", "\", \"")));
+        }
         if cell.bytes().all(|byte| byte.is_ascii_digit() || b"<>=[]() ".contains(&byte))
             && !cell.contains("<>")
             && !cell.contains("=<")
@@ -55,6 +77,9 @@ impl Notation {
         let text = pieces.collect::<Parsed<Vec<_>>>()?.join("\"");
         if !is_test || text.starts_with(['[', '(', '"']) {
             return Ok(text);
+        }
+        if pattern!(r"^\d+(-\d+){2,}$").is_match(&text) {
+            return Ok(format!("\"{text}\""));
         }
         let range = pattern!(
             r#"(^|,\s*)(-?\d+(?:\.\d+)?(?:e-2)?|@"[^"]*")\s*(?:\.\.|-|to)\s*(-?\d+(?:\.\d+)?(?:e-2)?|@"[^"]*")"#
@@ -117,6 +142,10 @@ impl Notation {
             |message| Err(Diagnostic::error(message)),
         )
     }
+}
+
+fn are_codes(cell: &str) -> bool {
+    cell.split(", ").all(|code| !code.is_empty() && code.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 /// Whether a cell that is no valid FEEL can be taken for text, and is not a test or formula with a mistake in it.

@@ -5,7 +5,7 @@ use fewest_model::{Diagnostic, Diagnostics, nearest};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::layout::{Layout, Line, Role, Spot, is_blank, truth};
+use super::layout::{Layout, Line, Role, Spot, is_blank, is_else, truth};
 use super::notation::{Notation, is_prose};
 use crate::graph::{Declaration, Graph, INPUTS, Id, Op};
 use crate::language::{Binding, Parsed, Scope};
@@ -42,13 +42,42 @@ fn split_type(text: &str) -> (Option<(Kind, bool)>, &str) {
 }
 
 fn has_only_marks(line: &Line) -> bool {
-    let filled = || line.entries.iter().filter(|entry| !is_blank(entry.text));
+    let is_open = |text: &str| is_blank(text) || text == "null" || text.eq_ignore_ascii_case("any") || is_else(text);
+    let filled = || line.entries.iter().filter(|entry| !is_open(entry.text));
+    // `x` beside `y`, or `F` beside `N`, are names.
+    let letters = filled().filter(|entry| entry.text.len() == 1).map(|entry| entry.text.to_lowercase()).collect_vec();
+    let is_one_alphabet =
+        ["yn", "tf", "xn"].iter().any(|own| letters.iter().all(|letter| own.contains(letter.as_str())));
     // `F` alone is as likely a grade or a sex, and `X` among conditions a size.
     let is_letter = |text: &str| text.eq_ignore_ascii_case("f") || text.eq_ignore_ascii_case("t");
-    filled().all(|entry| truth(entry.text).is_some())
+    is_one_alphabet
+        && filled().all(|entry| truth(entry.text).is_some())
         && (filled().any(|entry| !is_letter(entry.text))
             || filled().map(|own| own.text).unique().count() > 1
             || line.heading.text.contains(['<', '>', '=']))
+}
+
+/// The lines that are about the same name as `line`, itself included.
+fn namesakes<'l, 'g>(layout: &'l Layout<'g>, line: &Line) -> Vec<&'l Line<'g>> {
+    let name = split_heading(line.heading.text).0;
+    layout.lines.iter().filter(|own| split_heading(own.heading.text).0 == name).collect()
+}
+
+fn notation_of(layout: &Layout, line: &Line, notation: Notation) -> Notation {
+    let lines = namesakes(layout, line);
+    let stated = lines
+        .iter()
+        .flat_map(|own| own.declarations.iter().map(|spot| spot.text).chain([split_heading(own.heading.text).1]));
+    let kind = stated.filter_map(|text| split_type(text).0).next().map(|own| own.0);
+    notation.for_line(lines.iter().flat_map(|own| &own.entries).map(|entry| entry.text), kind)
+}
+
+/// Allowed values such as `yes, no` as truth values, if the cells are read as those.
+fn allowed_marks(layout: &Layout, line: &Line, values: &str) -> Option<String> {
+    let word = |own: &str| truth(own).map(|truth| truth.to_string()).or((own == "null").then(|| own.to_owned()));
+    let words = values.split(',').map(str::trim).map(word).collect::<Option<Vec<_>>>()?;
+    let has_marks = namesakes(layout, line).iter().any(|own| !own.entries.is_empty() && has_only_marks(own));
+    has_marks.then(|| words.join(", "))
 }
 
 impl Builder {
@@ -56,6 +85,10 @@ impl Builder {
         let mut table = Table::new(name, layout.policy.unwrap_or(HitPolicy::Unique), self.graph.tables.len());
         table.rules = layout.fallbacks.iter().map(|&is_fallback| Rule { is_fallback, ..Rule::default() }).collect();
         let of_role = |role| layout.lines.iter().filter(move |line| line.role == Some(role));
+        for (at, rule) in table.rules.iter_mut().enumerate() {
+            let cells = of_role(Role::Input).filter_map(|line| line.entries.get(at)).filter(|own| !is_blank(own.text));
+            rule.is_fallback |= cells.map(|own| is_else(own.text)).all_equal_value().ok() == Some(true);
+        }
         let is_formula = |line: &&Line| {
             split_heading(line.heading.text).0.contains(['<', '>', '=', '≤', '≥', '≠']) && has_only_marks(line)
         };
@@ -74,10 +107,12 @@ impl Builder {
                 _ => Ok(self.input(heading)),
             };
             let Some(subject) = self.note(layout, line.heading, subject)? else { continue };
+            let notation = notation_of(layout, line, notation);
             for spot in std::iter::once(Spot { text: stated, ..line.heading }).chain(line.declarations.iter().copied())
             {
                 let (kind, values) = split_type(spot.text);
-                let allowed = self.test(subject, values, notation);
+                let allowed =
+                    self.test(subject, allowed_marks(layout, line, values).as_deref().unwrap_or(values), notation);
                 let allowed = self.note(layout, spot, allowed)?.flatten();
                 match self.graph.path(subject) {
                     Some(_) => self.graph.declarations.push(Declaration {
@@ -92,7 +127,13 @@ impl Builder {
             self.conditions(layout, line, subject, notation, &mut table.rules)?;
         }
         for line in of_role(Role::Output) {
-            self.actions(layout, line, notation, &mut table)?;
+            let known = self.scope.names.len();
+            self.actions(layout, line, notation_of(layout, line, notation), &mut table)?;
+            for (name, _) in &self.scope.names[known..] {
+                let message = format!(": no condition tests `{name}`, so it is taken for one more input");
+                let help = "if it is no slip, declare it in a column of `-` or under `Values`";
+                self.warnings.push(layout.error(line.heading, message).with_help(help).into_warning());
+            }
         }
         if table.outputs.len() > 1 && !table.policy.is_single() && !table.policy.gives_list()
             || table.outputs.is_empty()
@@ -201,9 +242,23 @@ impl Builder {
         rules: &mut [Rule],
     ) -> Result<(), Diagnostics> {
         let has_marks = has_only_marks(line);
+        let marked = |letter: &str| line.entries.iter().find(|own| own.text.eq_ignore_ascii_case(letter)).copied();
+        let is_all_marks = line.entries.iter().all(|own| is_blank(own.text) || truth(own.text).is_some());
+        if let Some(cross) = marked("x").filter(|_| is_all_marks && marked("y").and(marked("n")).is_some()) {
+            let error = Diagnostic::error("beside Y and N, X may mean yes or any value");
+            return self
+                .note::<()>(layout, cross, Err(error.with_help("write Y or -, or put text in quotes")))
+                .map(drop);
+        }
         let declared = self.graph.declarations.iter().find_map(|own| own.kind.filter(|_| own.place == subject));
         let (mut known, mut kinds) = (FxHashMap::default(), Vec::new());
         for (rule, &entry) in rules.iter_mut().zip(&line.entries) {
+            if is_else(entry.text) {
+                let error = Diagnostic::error(format!("`{}` must be its rule's only condition", entry.text));
+                let help = "write `not(...)` with the other values, or put the word in quotes if it is text";
+                self.note(layout, entry, if rule.is_fallback { Ok(()) } else { Err(error.with_help(help)) })?;
+                continue;
+            }
             if !known.contains_key(entry.text) {
                 let test = match truth(entry.text).filter(|_| has_marks) {
                     Some(truth) => Ok(Some(if truth { subject } else { self.graph.not(subject) })),
@@ -244,7 +299,13 @@ impl Builder {
         notation: Notation,
         table: &mut Table,
     ) -> Result<(), Diagnostics> {
-        let has_marks = has_only_marks(line) || line.entries.iter().all(|entry| is_blank(entry.text));
+        let is_empty = |line: &Line| line.entries.iter().all(|entry| is_blank(entry.text));
+        // Among ticked actions an empty line is one that is never taken; elsewhere it is an output that was forgotten.
+        let is_among_actions = || {
+            let mut outputs = layout.lines.iter().filter(|own| own.role == Some(Role::Output));
+            line.heading.text.contains('=') || outputs.any(|own| !is_empty(own) && has_only_marks(own))
+        };
+        let has_marks = if is_empty(line) { is_among_actions() } else { has_only_marks(line) };
         let column_of = |table: &mut Table, name: &str| {
             let column = table.outputs.iter().position(|own| &*own.name == name).unwrap_or(table.outputs.len());
             table
@@ -292,6 +353,8 @@ impl Builder {
                 None if is_blank(entry.text) => continue,
                 None => self.value(entry.text, notation),
             };
+            let twice = || Diagnostic::error(format!("this rule gives `{name}` twice"));
+            let value = if rule.outputs[column].is_some() { Err(twice()) } else { value };
             rule.outputs[column] = self.note(layout, entry, value)?;
             let constant =
                 rule.outputs[column].filter(|&own| self.graph.value(own).is_some_and(|value| *value != Value::Null));
