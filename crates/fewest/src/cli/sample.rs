@@ -82,7 +82,7 @@ impl RangeFlags {
 }
 
 impl SampleFlags {
-    /// Fills in the suite for plugins that the study in docs/audio.md favours, unless the flags ask for another.
+    /// Fills in the default suite for plugins, unless the flags ask for another.
     pub fn settle_for_plugin(&mut self, goal: &mut GoalFlags, ranges: &RangeFlags, count: &mut Option<NonZeroUsize>) {
         if !ranges.boundaries && goal.prefer_sobol() {
             self.default_chance.get_or_insert(0.1);

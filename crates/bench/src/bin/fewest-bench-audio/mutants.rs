@@ -58,7 +58,7 @@ pub fn build(folder: &Path, program: &str, mutator: &Path, is_for_tuning: bool, 
         if !path.exists() {
             fs::create_dir(&path)?;
             fs::write(path.join("manifest.ttl"), &manifest)?;
-            compile(folder, source, &["-shared", "-fPIC"], &path.join("plugin.so"))?;
+            compile(folder, source, &["-shared", "-fPIC", "-Wl,--no-undefined"], &path.join("plugin.so"))?;
         }
         anyhow::Ok((fs::read(path.join("plugin.so"))?, path))
     };
