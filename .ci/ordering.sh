@@ -10,3 +10,6 @@ if ! target/pytest/bin/python -c 'import pytest_cov' 2>/dev/null; then
     python3 -m venv --clear target/pytest
     target/pytest/bin/python -m pip install -q --disable-pip-version-check pytest pytest-cov
 fi
+if ! cargo nextest --version >/dev/null 2>&1; then
+    cargo install -q --locked --debug cargo-nextest --version 0.9.143
+fi
