@@ -51,7 +51,7 @@ impl Recorded {
 
     /// Reads it from a folder.
     pub fn read(results: &Results) -> Result<Recorded, Error> {
-        let refusal = |why: &str| Error::Refused(format!("{} {why}", results.path().display()));
+        let refusal = |why: &str| Error::Refused(format!("{} {why}", results.name()));
         let tests = results.suite().map_err(|error| Error::Refused(error.to_string()))?;
         let run = tests.first().map(|test| results.run(test.id(), 0)).transpose()?;
         let about = run.and_then(|mut run| run.execution.outputs.remove(ABOUT));

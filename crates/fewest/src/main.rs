@@ -30,6 +30,8 @@ enum Command {
     Shrink(cli::shrink::Arguments),
     /// Replace a baseline with newer results
     Accept(cli::accept::Arguments),
+    /// Join the results of shards, and prove that no test is missing or doubled
+    Merge(cli::merge::Arguments),
     /// Order any suite so that its failures come first, from coverage, past runs and a diff
     Order(cli::order::Arguments),
     /// Find the cheapest subset of a suite that has the same coverage
@@ -65,6 +67,7 @@ fn main() -> ExitCode {
         Command::Compare(arguments) => cli::compare::run(&arguments),
         Command::Shrink(arguments) => cli::shrink::run(&arguments),
         Command::Accept(arguments) => cli::accept::run(&arguments),
+        Command::Merge(arguments) => cli::merge::run(&arguments),
         Command::Order(arguments) => cli::order::run(&arguments),
         Command::Reduce(arguments) => cli::reduce::run(&arguments),
         Command::Score(arguments) => cli::score::run(arguments),

@@ -63,7 +63,9 @@ pub use outcome::Outcome;
 pub use output::Output;
 pub use plan::{InvalidTest, Plan, RowTest};
 pub use report::{Change, NamedCause, Report, spelled};
-pub use results::{FolderError, Journal, ListedTest, Manifest, Results, Run, accept};
+pub use results::{
+    FolderError, Journal, ListedTest, Manifest, Origin, Results, Run, Shard, Shards, Shelf, Supplier, accept,
+};
 pub use runner::{Runner, Verdict};
 pub use shrink::{Judge, Trial, shrink};
 pub use suspects::{Suspect, suspects};

@@ -10,6 +10,8 @@ use std::sync::Arc;
 use blake3::Hash;
 use tempfile::NamedTempFile;
 
+use crate::results::Remote;
+
 /// The most bytes of one stream that are kept in memory.
 const MOST_IN_MEMORY: usize = 256 << 10;
 
@@ -27,7 +29,7 @@ pub struct Output {
 #[derive(Clone, Debug)]
 enum Content {
     Bytes(Arc<[u8]>),
-    File { path: PathBuf, _keeper: Option<Keeper> },
+    File { path: PathBuf, _keeper: Option<Keeper>, remote: Option<Arc<Remote>> },
 }
 
 impl Output {
@@ -41,13 +43,14 @@ impl Output {
     pub fn of_file(path: PathBuf, keeper: Arc<dyn Any + Send + Sync>) -> io::Result<Output> {
         let mut hasher = blake3::Hasher::new();
         hasher.update_reader(File::open(&path)?)?;
-        let content = Content::File { path, _keeper: Some(keeper) };
+        let content = Content::File { path, _keeper: Some(keeper), remote: None };
         Ok(Output { hash: hasher.finalize(), size: hasher.count(), content })
     }
 
-    /// An output of a results folder, which is not opened before it is needed.
-    pub(crate) fn stored(path: PathBuf, hash: Hash, size: u64) -> Output {
-        if size == 0 { Output::new([]) } else { Output { hash, size, content: Content::File { path, _keeper: None } } }
+    /// An output of a results folder, which is neither fetched nor opened before it is needed.
+    pub(crate) fn stored(path: PathBuf, hash: Hash, size: u64, remote: Option<Arc<Remote>>) -> Output {
+        let content = Content::File { path, _keeper: None, remote };
+        if size == 0 { Output::new([]) } else { Output { hash, size, content } }
     }
 
     /// The BLAKE3 hash of the content.
@@ -65,6 +68,7 @@ impl Output {
         match &self.content {
             Content::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
             Content::File { path, .. } => {
+                self.fetch()?;
                 let bytes = fs::read(path).map_err(about(path))?;
                 self.verify(blake3::hash(&bytes)).map(|()| Cow::Owned(bytes))
             }
@@ -76,6 +80,7 @@ impl Output {
         match &self.content {
             Content::Bytes(bytes) => Ok(Box::new(&bytes[start.min(self.size) as usize..])),
             Content::File { path, .. } => {
+                self.fetch()?;
                 let mut file = File::open(path).map_err(about(path))?;
                 file.seek(SeekFrom::Start(start))?;
                 Ok(Box::new(file))
@@ -101,6 +106,13 @@ impl Output {
             sink.write_all(&buffer[..count])?;
         }
         self.verify(hasher.finalize())
+    }
+
+    fn fetch(&self) -> io::Result<()> {
+        match &self.content {
+            Content::File { path, remote: Some(remote), .. } => remote.fetch(self.hash, path),
+            _ => Ok(()),
+        }
     }
 
     fn verify(&self, found: Hash) -> io::Result<()> {

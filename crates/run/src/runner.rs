@@ -11,7 +11,7 @@ use itertools::Itertools;
 use crate::{End, FILE, Journal, Judgement, Oracle, Outcome, Results, Run, Target, Test};
 
 /// How many verdicts of one batch keep their excerpt. A results folder keeps them all.
-const MOST_EXCERPTS: usize = 1000;
+pub(crate) const MOST_EXCERPTS: usize = 1000;
 
 /// How many runs that differed, and how many of their bytes, are kept to see whether they repeat.
 const MOST_RECENT_RUNS: usize = 256;

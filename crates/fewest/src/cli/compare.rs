@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use fewest::run::{Change, Compare, Results, Test, compare};
 
 use super::outcome::{Failure, Verdict};
+use super::remote;
 use super::testing::{CriteriaFlags, ReportFlags, platform_warning};
 use super::wording::counted;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The results that count as right
+    /// The results that count as right: a folder or a URL
     #[arg(value_name = "OLD")]
     old: PathBuf,
     /// The results to judge
@@ -23,7 +24,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
-    let (old, new) = (Results::open(&arguments.old)?, Results::open(&arguments.new)?);
+    let (old, new) = (remote::open(&arguments.old)?, remote::open(&arguments.new)?);
     let (old_name, new_name) = (arguments.old.display(), arguments.new.display());
     let (comparison, changes) = criteria(&arguments.criteria, &old, &new)?;
     let printer = arguments.report.open()?;

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use fewest::run::Results;
-
 use super::input::ModelFlags;
 use super::outcome::{Failure, Verdict};
+use super::remote;
+use super::sample::refuse;
 use super::testing::{self, JobFlags, Source, SuiteFlags};
 
 #[derive(clap::Args)]
@@ -33,7 +33,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
-    let results = Results::open(&arguments.results)?;
+    refuse(&[("--shard", arguments.job.share.shard.is_some())], "is for `fewest run`; shrink the merged folder")?;
+    let results = remote::open(&arguments.results)?;
     let model = ModelFlags::new(arguments.model.clone(), arguments.from);
     #[cfg(feature = "audio")]
     let model = model.with_plugin(arguments.plugin.clone());

@@ -275,3 +275,10 @@ fn debians_plugins_agree_with_themselves() {
     }
     assert!(count >= 17 * 4 + 36 + 26, "only {count} plugins");
 }
+
+#[test]
+fn three_shards_merged_give_the_results_and_causes_of_one_run() {
+    let job = "--against old.clap --length 20ms";
+    let report = crate::shards::assert_shards_equal_one_run(&builds("louder"), "new.clap", "-n 16", job);
+    assert_eq!(report["causes"].as_array().unwrap().len(), 1);
+}

@@ -14,6 +14,8 @@ mod results;
 #[cfg(unix)]
 mod run;
 mod sample;
+#[cfg(unix)]
+mod shards;
 mod tables;
 #[cfg(unix)]
 mod unix;

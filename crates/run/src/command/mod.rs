@@ -64,8 +64,8 @@ impl Command {
     pub fn new<T: Test>(recipe: Recipe, surroundings: Surroundings, tests: &[T]) -> Result<Command, NoProgram> {
         let takes_json = recipe.stdin.is_none() && !recipe.parts().any(|part| matches!(part, Part::Value(_)));
         let has_scratch = recipe.parts().contains(&Part::Scratch);
-        let identity =
-            Identity::default().with("command", format!("{:?}", (&recipe.command, &recipe.env, &recipe.stdin)));
+        let words = format!("{:?}", (&recipe.command, &recipe.env, &recipe.stdin));
+        let identity = Identity::default().with("command", without_own_folder(&words));
         let mut command =
             Command { recipe, surroundings, programs: BTreeMap::new(), identity, takes_json, has_scratch };
         let is_fixed = command.recipe.command.first().is_none_or(|first| first.text().is_some());
@@ -120,7 +120,7 @@ impl Command {
             if path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
                 && File::open(path).and_then(|file| hasher.update_reader(file).map(drop)).is_ok()
             {
-                self.identity.add(format!("file {word}"), hasher.finalize());
+                self.identity.add(format!("file {}", without_own_folder(word)), hasher.finalize());
             }
         }
     }
@@ -148,6 +148,12 @@ impl Command {
             stdin: self.recipe.stdin.as_ref().map(fill).or_else(|| self.takes_json.then(json)),
         }
     }
+}
+
+/// Machines that share a job need not keep their checkouts in the same place.
+fn without_own_folder(text: &str) -> String {
+    let own = std::env::current_dir().map(|own| format!("{}{}", own.display(), std::path::MAIN_SEPARATOR));
+    own.map_or_else(|_| text.to_owned(), |own| text.replace(&own, ""))
 }
 
 impl<T: Test> Target<T> for Command {

@@ -49,7 +49,7 @@ pub struct Report<'a, T> {
 }
 
 /// A way in which the target's interface is not the reference's.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Change {
     /// A word for what happened, such as `removed`.
     pub kind: String,

@@ -5,23 +5,21 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
-use super::folder::{INCOMING, OUTPUTS, TEMPORARY};
-use super::{Folder, FolderError, LOG, MANIFEST, REPORT, Results, SUITE};
+use super::folder::{INCOMING, ORIGIN, OUTPUTS, TEMPORARY};
+use super::{Folder, FolderError, LOG, MANIFEST, Origin, REPORT, Results, SUITE, Shelf};
 use crate::output::about;
 
 /// Makes `baseline`, which must be new, empty or a folder of results, hold `results`. Other files in it stay.
 ///
 /// Returns the number of tests.
 pub fn accept(results: &Results, baseline: &Path) -> Result<usize, FolderError> {
-    let tests = results.suite()?.len();
-    if !results.folder.current(REPORT).exists() {
-        return Err(results.folder.refusal("holds an unfinished run; repeat its command to finish it"));
-    }
+    let tests = results.whole_suite()?.len();
     let folder = Folder(baseline.to_owned());
     if baseline.canonicalize().is_ok_and(|own| results.path().canonicalize().is_ok_and(|other| own == other)) {
         return Err(folder.refusal("is both the results and the baseline"));
@@ -32,30 +30,39 @@ pub fn accept(results: &Results, baseline: &Path) -> Result<usize, FolderError> 
     settle(&folder)?;
     folder.tidy()?;
     let before = stored_outputs(&folder);
-    let needed = add_outputs(results, &folder)
-        .and_then(|needed| commit(results, &folder).map_err(about(baseline)).map(|()| needed));
+    let needed = add_outputs(results, &folder).map_err(FolderError::from);
+    let needed = needed.and_then(|needed| commit(results, &folder).map(|()| needed));
     // After a failure, most likely a full disk, the space is given back.
     let kept = needed.as_ref().unwrap_or(&before);
     let removed = stored_outputs(&folder).difference(kept).try_for_each(fs::remove_file);
-    needed.and(removed.map_err(about(baseline)))?;
+    needed?;
+    removed.map_err(about(baseline))?;
     settle(&folder)?;
+    replace_sounds(results, &folder)?;
     Ok(tests)
 }
 
 /// Gives the paths of all that `results` need.
 fn add_outputs(results: &Results, folder: &Folder) -> io::Result<HashSet<PathBuf>> {
     // What replaces something must be on the disk first.
-    let (is_durable, mut needed) = (folder.has_manifest(), HashSet::new());
-    for (id, runs) in &results.places {
-        for number in 0..runs.len() {
-            for output in results.run(id, number)?.outputs() {
-                if needed.insert(folder.output_path(output.hash())) {
-                    folder.store(output, is_durable)?;
-                }
-            }
+    let (is_durable, outputs) = (folder.has_manifest(), results.outputs()?);
+    let mut absent = outputs.iter().filter(|output| !folder.holds(output));
+    match &results.remote {
+        Some(remote) => {
+            let shelf = Shelf { folder: folder.clone(), is_durable };
+            remote.supplier.supply(&absent.map(|output| output.hash()).collect_vec(), &shelf)?;
         }
+        None => absent.try_for_each(|output| folder.store(output, is_durable))?,
     }
-    Ok(needed)
+    Ok(outputs.iter().map(|output| folder.output_path(output.hash())).collect())
+}
+
+/// Sounds only illustrate the report, so they follow the commit.
+fn replace_sounds(results: &Results, folder: &Folder) -> io::Result<()> {
+    folder.sounds().iter().try_for_each(|name| fs::remove_file(folder.0.join(name))).map_err(about(&folder.0))?;
+    let copy =
+        |name: &String| folder.put(&folder.0.join(name), |file| io::copy(&mut results.file(name)?, file).map(drop));
+    results.folder.sounds().iter().try_for_each(copy)
 }
 
 fn stored_outputs(folder: &Folder) -> HashSet<PathBuf> {
@@ -68,14 +75,15 @@ fn is_output(path: &Path) -> bool {
     blake3::Hash::from_hex(name).is_ok()
 }
 
-fn commit(results: &Results, folder: &Folder) -> io::Result<()> {
-    let mut gathered = tempfile::Builder::new().prefix(TEMPORARY).tempdir_in(&folder.0)?;
-    for (name, length) in [(SUITE, u64::MAX), (LOG, results.length), (REPORT, u64::MAX), (MANIFEST, u64::MAX)] {
+fn commit(results: &Results, folder: &Folder) -> Result<(), FolderError> {
+    let mut gathered = tempfile::Builder::new().prefix(TEMPORARY).tempdir_in(&folder.0).map_err(about(&folder.0))?;
+    let gather = |name: &&str| {
         let mut copy = File::create_new(gathered.path().join(name))?;
-        io::copy(&mut File::open(results.folder.current(name))?.take(length), &mut copy)?;
-        copy.sync_data()?;
-    }
-    fs::rename(gathered.path(), folder.0.join(INCOMING))?;
+        io::copy(&mut results.file(name)?, &mut copy).and_then(|_| copy.sync_data())
+    };
+    Results::FILES.iter().try_for_each(gather).map_err(about(&folder.0))?;
+    Origin::extend(folder, results.origin()?, &Folder(gathered.path().to_owned()))?;
+    fs::rename(gathered.path(), folder.0.join(INCOMING)).map_err(about(&folder.0))?;
     gathered.disable_cleanup(true);
     Ok(())
 }
@@ -86,7 +94,7 @@ fn settle(folder: &Folder) -> io::Result<()> {
     if !incoming.symlink_metadata().is_ok_and(|own| own.is_dir()) {
         return Ok(());
     }
-    let waiting = [SUITE, LOG, REPORT, MANIFEST].into_iter().filter(|name| incoming.join(name).exists());
+    let waiting = [SUITE, LOG, REPORT, ORIGIN, MANIFEST].into_iter().filter(|name| incoming.join(name).exists());
     let moved = waiting.into_iter().try_for_each(|name| fs::rename(incoming.join(name), folder.0.join(name)));
     moved.and_then(|()| fs::remove_dir(&incoming)).map_err(about(&folder.0))
 }

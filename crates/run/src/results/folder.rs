@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use blake3::Hash;
+use itertools::Itertools;
+use walkdir::WalkDir;
 
 use super::FolderError;
 use crate::Output;
@@ -16,6 +18,11 @@ pub(super) const LOG: &str = "log.jsonl";
 /// Written last, so it also says that the run is finished.
 pub(super) const REPORT: &str = "report.json";
 pub(super) const OUTPUTS: &str = "outputs";
+pub(super) const ORIGIN: &str = "fewest-origin.json";
+/// Only a shard has it, as its [`SUITE`] lists just its own tests.
+pub(super) const WHOLE_SUITE: &str = "whole-suite.json";
+/// The sounds that a report on a plugin names.
+pub(super) const SOUNDS: &str = "sounds";
 
 /// Files that an `accept` has committed and not yet moved into place. They count instead of those in place.
 pub(super) const INCOMING: &str = ".fewest-incoming";
@@ -31,7 +38,7 @@ pub(super) struct Folder(pub PathBuf);
 
 impl Folder {
     pub fn refusal(&self, reason: impl Into<String>) -> FolderError {
-        FolderError::Refused { folder: self.0.clone(), reason: reason.into() }
+        FolderError::Refused { folder: self.0.display().to_string(), reason: reason.into() }
     }
 
     /// Where to read a file.
@@ -55,7 +62,8 @@ impl Folder {
         }
         fs::create_dir_all(&self.0).map_err(about(&self.0))?;
         let lock = self.0.join(LOCK);
-        let is_ours = |name: &str| [LOCK, SUITE, LOG, OUTPUTS].contains(&name) || name.starts_with(TEMPORARY);
+        let is_ours =
+            |name: &str| [LOCK, SUITE, WHOLE_SUITE, LOG, OUTPUTS].contains(&name) || name.starts_with(TEMPORARY);
         if !self.has_manifest() && self.names()?.iter().any(|name| !lock.exists() || !is_ours(name)) {
             return Err(self.refusal("is not empty and holds no results; name a new or empty folder"));
         }
@@ -101,10 +109,42 @@ impl Folder {
 
     /// Stores an output unless it is there. With `is_durable`, it is on the disk before it has its name.
     pub fn store(&self, output: &Output, is_durable: bool) -> io::Result<()> {
-        let path = self.output_path(output.hash());
-        if output.size() == 0 || path.metadata().is_ok_and(|stored| stored.len() == output.size()) {
-            return Ok(());
+        if self.holds(output) {
+            Ok(())
+        } else {
+            self.put_output(output.hash(), is_durable, |file| output.copy_to(file))
         }
-        self.put(&path, |file| output.copy_to(file).and_then(|()| if is_durable { file.sync_data() } else { Ok(()) }))
     }
+
+    pub fn holds(&self, output: &Output) -> bool {
+        output.size() == 0 || self.output_path(output.hash()).metadata().is_ok_and(|own| own.len() == output.size())
+    }
+
+    pub fn put_output(
+        &self,
+        hash: Hash,
+        is_durable: bool,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.put(&self.output_path(hash), |file| {
+            fill(file).and_then(|()| if is_durable { file.sync_data() } else { Ok(()) })
+        })
+    }
+
+    /// The names of the sounds in the folder, such as `sounds/cause-1-old.wav`.
+    pub fn sounds(&self) -> Vec<String> {
+        let entries = WalkDir::new(self.0.join(SOUNDS)).follow_root_links(false).max_depth(1).sort_by_file_name();
+        let files = entries.into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        files.map(|file| format!("{SOUNDS}/{}", file.file_name().display())).filter(|name| is_sound(name)).collect()
+    }
+}
+
+/// Whether a report may have given a sound this name. Other files beside the sounds are the user's.
+pub(super) fn is_sound(name: &str) -> bool {
+    let stem = name.strip_prefix(SOUNDS).and_then(|own| own.strip_prefix('/')?.strip_suffix(".wav"));
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let parts = stem.and_then(|stem| stem.split('-').collect_tuple());
+    parts.is_some_and(|(kind, number, side)| {
+        ["cause", "test"].contains(&kind) && number.parse::<u32>().is_ok() && is_word(side)
+    })
 }

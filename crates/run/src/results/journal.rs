@@ -7,9 +7,13 @@ use std::sync::{Mutex, PoisonError};
 
 use itertools::Itertools;
 
-use super::{Folder, FolderError, LOG, MANIFEST, Manifest, REPORT, Record, Results, Run, SUITE, VERSION, Versioned};
-use crate::Values;
+use super::folder::WHOLE_SUITE;
+use super::shard::cut_listing;
+use super::{
+    Folder, FolderError, LOG, MANIFEST, Manifest, Origin, REPORT, Record, Results, Run, SUITE, VERSION, Versioned,
+};
 use crate::output::about;
+use crate::{Test, Values};
 
 /// A folder that a run is being recorded in.
 pub struct Journal {
@@ -22,6 +26,26 @@ pub struct Journal {
 impl Journal {
     /// Starts in a new or empty folder, or resumes an unfinished run with the same manifest. Refuses all else.
     pub fn begin(path: &Path, manifest: &Manifest, suite: &[u8]) -> Result<Journal, FolderError> {
+        Journal::begin_with(path, manifest, &[(SUITE, suite)])
+    }
+
+    /// The same for the shard that `manifest` names, which runs only `tests` of `suite`.
+    pub fn begin_shard(
+        path: &Path,
+        manifest: &Manifest,
+        suite: &[u8],
+        tests: &[impl Test],
+    ) -> Result<Journal, FolderError> {
+        let own = cut_listing(suite, tests)?;
+        let journal = Journal::begin_with(path, manifest, &[(WHOLE_SUITE, suite), (SUITE, &own)])?;
+        if std::fs::read(journal.earlier.suite_path()).map_err(about(path))? != own {
+            let why = "holds an unfinished shard of other tests, as the durations have changed; name a new folder";
+            return Err(journal.earlier.refusal(why));
+        }
+        Ok(journal)
+    }
+
+    fn begin_with(path: &Path, manifest: &Manifest, suites: &[(&str, &[u8])]) -> Result<Journal, FolderError> {
         let folder = Folder(path.to_owned());
         // Asked first so that a baseline is not even touched, and again once no other run can finish in between.
         refuse_other_runs(&folder, manifest)?;
@@ -30,7 +54,7 @@ impl Journal {
         folder.tidy()?;
         if !folder.has_manifest() {
             let json = serde_json::to_string_pretty(&Versioned { version: VERSION, content: manifest });
-            folder.put_bytes(SUITE, suite)?;
+            suites.iter().try_for_each(|(name, suite)| folder.put_bytes(name, suite))?;
             folder.put_bytes(LOG, b"")?;
             folder.put_bytes(MANIFEST, (json.map_err(io::Error::from)? + "\n").as_bytes())?;
         }
@@ -43,6 +67,11 @@ impl Journal {
     /// What the folder held when this run began.
     pub fn earlier(&self) -> &Results {
         &self.earlier
+    }
+
+    /// Notes that these results build on the same versions of shared baselines as `other`.
+    pub fn descend_from(&self, other: &Results) -> Result<(), FolderError> {
+        Origin::extend(&self.earlier.folder, other.origin()?, &self.earlier.folder)
     }
 
     /// Records a run. `values` are for a test that the suite does not list.
@@ -74,7 +103,8 @@ fn refuse_other_runs(folder: &Folder, now: &Manifest) -> Result<(), FolderError>
     }
     let then = super::read_manifest(folder)?;
     let pairs = [(&then.job, &now.job), (&then.target, &now.target), (&then.oracle, &now.oracle)];
-    match pairs.iter().flat_map(|(then, now)| then.changes(now)).join(", ") {
+    let shard = (then.shard != now.shard).then_some("shard");
+    match pairs.iter().flat_map(|(then, now)| then.changes(now)).chain(shard).join(", ") {
         changes if changes.is_empty() => Ok(()),
         changes => Err(folder.refusal(format!(
             "holds an unfinished run that cannot be resumed, as these have changed: {changes}; name a new folder"

@@ -7,24 +7,33 @@
 mod accept;
 mod folder;
 mod journal;
+mod merge;
+mod origin;
 mod record;
+mod remote;
+mod shard;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use fewest_model::Criteria;
 use serde::{Deserialize, Serialize};
 
 pub use self::accept::accept;
-use self::folder::{Folder, LOG, MANIFEST, REPORT, SUITE};
+use self::folder::{Folder, LOG, MANIFEST, OUTPUTS, REPORT, SUITE, is_sound};
 pub use self::journal::Journal;
+pub use self::merge::Shards;
+pub use self::origin::Origin;
 use self::record::Record;
+pub(crate) use self::remote::Remote;
+pub use self::remote::{Shelf, Supplier};
+pub use self::shard::Shard;
 use crate::output::about;
-use crate::{Execution, Identity, Judgement};
+use crate::{Execution, Identity, Judgement, Output};
 
 /// The version of the format.
 const VERSION: u64 = 1;
@@ -46,6 +55,9 @@ pub struct Manifest {
     pub strength: Option<usize>,
     /// What counts as a difference.
     pub criteria: Criteria,
+    /// The part of the suite that ran, if not all of it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,10 +71,10 @@ struct Versioned<T> {
 #[derive(Debug, thiserror::Error)]
 pub enum FolderError {
     /// It is not what the job needs, and was left as it is.
-    #[error("{} {reason}", folder.display())]
+    #[error("{folder} {reason}")]
     Refused {
-        /// The folder.
-        folder: PathBuf,
+        /// What the user calls the folder.
+        folder: String,
         /// The rest of a sentence about it.
         reason: String,
     },
@@ -90,9 +102,13 @@ pub struct Results {
     /// The length and the hash of the log's complete lines.
     length: u64,
     fingerprint: blake3::Hash,
+    remote: Option<Arc<Remote>>,
 }
 
 impl Results {
+    /// The files that every finished folder has, besides its outputs.
+    pub const FILES: [&str; 4] = [SUITE, LOG, REPORT, MANIFEST];
+
     /// Opens the results of a run, which may be unfinished.
     pub fn open(path: &Path) -> Result<Results, FolderError> {
         let folder = Folder(path.to_owned());
@@ -109,7 +125,26 @@ impl Results {
             number += 1;
         }
         let (length, fingerprint) = (hasher.count(), hasher.finalize());
-        Ok(Results { folder, manifest, log: Mutex::new(log), places, length, fingerprint })
+        Ok(Results { folder, manifest, log: Mutex::new(log), places, length, fingerprint, remote: None })
+    }
+
+    /// Opens a folder that lacks its outputs, which `supplier` adds as they are read. Messages call it `name`.
+    pub fn open_remote(path: &Path, name: &str, supplier: Box<dyn Supplier>) -> Result<Results, FolderError> {
+        let results = Results::open(path).map_err(|error| match error {
+            FolderError::Refused { reason, .. } => FolderError::Refused { folder: name.to_owned(), reason },
+            error => error,
+        })?;
+        let shelf = Shelf { folder: results.folder.clone(), is_durable: false };
+        Ok(Results { remote: Some(Arc::new(Remote { name: name.to_owned(), supplier, shelf })), ..results })
+    }
+
+    /// What messages call them.
+    pub fn name(&self) -> String {
+        self.remote.as_ref().map_or_else(|| self.path().display().to_string(), |remote| remote.name.clone())
+    }
+
+    fn refusal(&self, reason: impl Into<String>) -> FolderError {
+        FolderError::Refused { folder: self.name(), reason: reason.into() }
     }
 
     /// The folder.
@@ -129,20 +164,91 @@ impl Results {
 
     /// The tests of the suite, without their model. Fails unless every one has a result.
     pub fn suite(&self) -> Result<Vec<ListedTest>, FolderError> {
-        #[derive(Deserialize)]
-        struct Listing {
-            tests: Vec<ListedTest>,
-        }
-        let damaged = |error: &dyn std::error::Error| self.folder.refusal(format!("is damaged: {SUITE}: {error}"));
-        let file = File::open(self.suite_path()).map_err(|error| damaged(&error))?;
-        let Listing { tests } = serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(&error))?;
+        let tests = self.listed_in(SUITE)?;
         match tests.iter().filter(|test| self.runs(&test.id) == 0).count() {
             0 => Ok(tests),
-            open => Err(self.folder.refusal(format!(
+            open => Err(self.refusal(format!(
                 "holds an unfinished run, with no result for {open} of {} tests; repeat its command to finish it",
                 tests.len()
             ))),
         }
+    }
+
+    fn listed_in(&self, name: &str) -> Result<Vec<ListedTest>, FolderError> {
+        #[derive(Deserialize)]
+        struct Listing {
+            tests: Vec<ListedTest>,
+        }
+        let damaged = |error: &dyn std::error::Error| self.refusal(format!("is damaged: {name}: {error}"));
+        let file = File::open(self.folder.current(name)).map_err(|error| damaged(&error))?;
+        let Listing { tests } = serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(&error))?;
+        Ok(tests)
+    }
+
+    /// The same as [`Results::suite`] for results that are fit to be a baseline: finished, and no mere shard.
+    pub fn whole_suite(&self) -> Result<Vec<ListedTest>, FolderError> {
+        self.refuse_shard()?;
+        let tests = self.suite()?;
+        self.refuse_unfinished().map(|()| tests)
+    }
+
+    /// Fails if they are only one of several shards.
+    pub fn refuse_shard(&self) -> Result<(), FolderError> {
+        let refusal =
+            |shard| self.refusal(format!("holds only shard {shard} of a run; `fewest merge` joins the shards"));
+        self.manifest.shard.map(refusal).map_or(Ok(()), Err)
+    }
+
+    fn refuse_unfinished(&self) -> Result<(), FolderError> {
+        let is_finished = self.folder.current(REPORT).exists();
+        is_finished
+            .then_some(())
+            .ok_or_else(|| self.refusal("holds an unfinished run; repeat its command to finish it"))
+    }
+
+    /// The versions of shared baselines that they build on.
+    pub fn origin(&self) -> Result<Origin, FolderError> {
+        Origin::read(&self.folder)
+    }
+
+    /// Notes that they build on this version of the shared baseline with this id.
+    pub fn set_origin(&self, baseline: &str, number: u64) -> Result<(), FolderError> {
+        Origin::extend(&self.folder, Origin { baselines: [(baseline.to_owned(), number)].into() }, &self.folder)
+    }
+
+    /// The names of the files that make up the results, besides their outputs.
+    pub fn file_names(&self) -> Vec<String> {
+        Results::FILES.map(String::from).into_iter().chain(self.folder.sounds()).collect()
+    }
+
+    /// Whether [`Results::file_names`] can give this name. None of those leads out of the folder.
+    pub fn is_file_name(name: &str) -> bool {
+        Results::FILES.contains(&name) || is_sound(name)
+    }
+
+    /// Opens one of those files, or an output by its path in the folder. Any other name is not found.
+    pub fn file(&self, name: &str) -> io::Result<io::Take<File>> {
+        let hash = name.strip_prefix(OUTPUTS).and_then(|rest| blake3::Hash::from_hex(rest.replace('/', "")).ok());
+        let path = match hash {
+            Some(hash) => self.folder.output_path(hash),
+            None if Results::is_file_name(name) => self.folder.current(name),
+            None => return Err(io::ErrorKind::NotFound.into()),
+        };
+        self.remote.as_ref().zip(hash).map(|(remote, hash)| remote.fetch(hash, &path)).transpose()?;
+        Ok(File::open(&path).map_err(about(&path))?.take(if name == LOG { self.length } else { u64::MAX }))
+    }
+
+    /// Each distinct output that is not empty, in the order of their hashes.
+    pub fn outputs(&self) -> io::Result<Vec<Output>> {
+        let mut sizes = BTreeMap::new();
+        for line in BufReader::new(self.file(LOG)?).split(b'\n') {
+            sizes.extend(serde_json::from_slice::<Record>(&line?)?.outputs().map(|own| (*own.0.as_bytes(), own.1)));
+        }
+        Ok(sizes.into_iter().filter(|own| own.1 > 0).map(|(hash, size)| self.output(hash.into(), size)).collect())
+    }
+
+    fn output(&self, hash: blake3::Hash, size: u64) -> Output {
+        Output::stored(self.folder.output_path(hash), hash, size, self.remote.clone())
     }
 
     /// A hash of all the records.
@@ -162,7 +268,7 @@ impl Results {
         let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
         log.seek(SeekFrom::Start(place.start)).and_then(|_| log.read_exact(&mut line)).map_err(about(self.path()))?;
         drop(log);
-        Ok(serde_json::from_slice::<Record>(&line)?.into_run(&self.folder))
+        Ok(serde_json::from_slice::<Record>(&line)?.into_run(self))
     }
 }
 

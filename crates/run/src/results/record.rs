@@ -6,7 +6,7 @@ use std::time::Duration;
 use blake3::Hash;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Folder, Run};
+use super::{Results, Run};
 use crate::{End, Execution, Judgement, Outcome, Output, Values};
 
 #[derive(Serialize, Deserialize)]
@@ -56,10 +56,16 @@ impl Record {
         Record { id: id.to_owned(), values, outcome: outcome.clone(), excerpt: excerpt.clone(), target, reference }
     }
 
-    pub fn into_run(self, folder: &Folder) -> Run {
-        let reference = self.reference.map(|trace| trace.into_execution(folder));
+    /// The hash and the size of each output.
+    pub fn outputs(&self) -> impl Iterator<Item = (Hash, u64)> {
+        let traces = [&self.target].into_iter().chain(&self.reference);
+        traces.flat_map(|trace| trace.outputs.values()).map(|own| (own.hash, own.size))
+    }
+
+    pub fn into_run(self, results: &Results) -> Run {
+        let reference = self.reference.map(|trace| trace.into_execution(results));
         let judgement = Judgement { outcome: self.outcome, excerpt: self.excerpt, reference };
-        Run { execution: self.target.into_execution(folder), judgement }
+        Run { execution: self.target.into_execution(results), judgement }
     }
 }
 
@@ -71,8 +77,8 @@ impl Trace {
         Trace { end: execution.end.clone(), microseconds: execution.duration.as_micros() as u64, outputs }
     }
 
-    fn into_execution(self, folder: &Folder) -> Execution {
-        let output = |(name, Stored { hash, size })| (name, Output::stored(folder.output_path(hash), hash, size));
+    fn into_execution(self, results: &Results) -> Execution {
+        let output = |(name, Stored { hash, size })| (name, results.output(hash, size));
         let outputs = self.outputs.into_iter().map(output).collect();
         Execution { end: self.end, outputs, duration: Duration::from_micros(self.microseconds) }
     }

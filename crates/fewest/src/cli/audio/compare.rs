@@ -55,7 +55,7 @@ pub fn of_folders(
     }
     let (before, now) = (Recorded::read(old)?, Recorded::read(new)?);
     if !before.model.has_inputs_of(&now.model) {
-        let (old, new) = (old.path().display(), new.path().display());
+        let (old, new) = (old.name(), new.name());
         return Err(Failure::BadInput(format!("{old} and {new} were recorded with another --length or --input")));
     }
     let tolerance = tolerance(flags, new.manifest().criteria.tolerance, Some(old), &new.manifest().platform)?;

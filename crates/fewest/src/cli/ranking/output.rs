@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use fewest::model::{OwnColumn, Suite};
 use fewest::rank::{Budget, fitting, shards};
 use fewest::records::{Gathered, Runner, Unknown};
+use fewest::run::Shard;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -15,17 +16,14 @@ use crate::cli::wording::{counted, number};
 
 const JSON_VERSION: u32 = 1;
 
-/// More shards than any CI has machines.
-const MOST_SHARDS: usize = 100_000;
-
 #[derive(clap::Args)]
 pub struct OutputFlags {
     /// Keep only the first tests that fit a time, such as 5m, or a share of the whole time, such as 20%
     #[arg(long, value_name = "TIME|SHARE", value_parser = super::budget)]
     budget: Option<Budget>,
-    /// Keep only the I-th of N shards of equal duration, counted from 1
-    #[arg(long, value_name = "I/N", value_parser = shard)]
-    shard: Option<(usize, usize)>,
+    /// Keep only the I-th of N shards of equal duration, counted from 1; `auto` asks GitLab or Slurm, and `auto/N` Kubernetes
+    #[arg(long, value_name = "I/N", value_parser = crate::cli::shard::parse)]
+    shard: Option<Shard>,
     /// Who will read the result
     #[arg(long, value_name = "NAME", default_value = "names", ignore_case = true)]
     format: Format,
@@ -54,13 +52,6 @@ enum Format {
     Json,
 }
 
-fn shard(text: &str) -> Result<(usize, usize), String> {
-    let numbers =
-        text.split_once('/').and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
-    let valid = numbers.filter(|&(index, count)| 1 <= index && index <= count && count <= MOST_SHARDS);
-    valid.ok_or_else(|| format!("write I/N, such as 1/4, with I from 1 to N and N at most {MOST_SHARDS}"))
-}
-
 impl OutputFlags {
     /// Finds out now whether the result can be written.
     pub fn open(&self, sources: &SourceFlags) -> Result<Destination, Failure> {
@@ -82,7 +73,7 @@ impl OutputFlags {
     /// The part of `order` that is wanted. A budget counts for each shard, and spares new tests and the first one.
     pub fn select(&self, suite: &Gathered, mut order: Vec<usize>) -> Result<Vec<usize>, Failure> {
         let costs = costs_for(suite.costs(), suite.names.len(), self.budget)?;
-        if let Some((index, count)) = self.shard {
+        if let Some(Shard { index, count }) = self.shard {
             order = shards(&order, &costs, count).swap_remove(index - 1);
         }
         if let Some(budget) = self.budget {
@@ -119,7 +110,7 @@ impl OutputFlags {
                 return Ok(format!("{json}\n").into_bytes());
             }
         };
-        let is_later_shard = self.shard.is_some_and(|(index, _)| index > 1);
+        let is_later_shard = self.shard.is_some_and(|shard| shard.index > 1);
         let unknown = if suite.has_list || is_later_shard { Unknown::Skip } else { Unknown::Run };
         runner.write(&names, &left_out, unknown).map(String::into_bytes).map_err(diagnosed)
     }
@@ -127,8 +118,8 @@ impl OutputFlags {
     /// What is left of `all` tests after the shard and the budget; `None` if neither was asked for.
     pub fn summary(&self, suite: &Gathered, all: &[usize], chosen: &[usize]) -> Option<String> {
         let part = match (self.shard, self.budget) {
-            (Some((index, count)), None) => format!("shard {index}/{count} has"),
-            (Some((index, count)), Some(_)) => format!("within the budget, shard {index}/{count} has"),
+            (Some(Shard { index, count }), None) => format!("shard {index}/{count} has"),
+            (Some(Shard { index, count }), Some(_)) => format!("within the budget, shard {index}/{count} has"),
             (None, budget) => budget.map(|_| "the budget keeps".to_owned())?,
         };
         let times = time_of(suite, chosen).zip(time_of(suite, all));

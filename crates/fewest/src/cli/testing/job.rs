@@ -16,10 +16,11 @@ use itertools::Itertools;
 
 use super::command::{CommandFlags, Setup};
 use super::progress::Progress;
+use super::share::ShardFlags;
 use super::{CriteriaFlags, ReportFlags, platform_warning};
 use crate::cli::outcome::{Failure, Verdict};
 use crate::cli::wording::counted;
-use crate::cli::{machine, terminal};
+use crate::cli::{machine, remote, terminal};
 
 /// How many trials may follow a suite by default, beyond one for each of its tests.
 const TRIALS: usize = 2000;
@@ -30,9 +31,11 @@ pub struct JobFlags {
     /// Record the results in this new folder, or resume the run that it holds
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
-    /// Compare with the results in this folder, and run its suite
-    #[arg(long, value_name = "DIR")]
+    /// Compare with the results in this folder or shared baseline, and run its suite
+    #[arg(long, value_name = "DIR|URL")]
     pub baseline: Option<PathBuf>,
+    #[command(flatten)]
+    pub share: ShardFlags,
     /// The most tests at once [default: all cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -79,6 +82,7 @@ pub struct Session<'t, 'a, T> {
     pub target: &'a dyn Target<T>,
     pub oracle: &'a dyn Oracle<T>,
     pub has_reference: bool,
+    pub baseline: Option<&'a Baseline>,
     pub limits: &'a Limits,
     pub criteria: Criteria,
     pub earlier: Option<&'a Results>,
@@ -90,14 +94,21 @@ impl JobFlags {
     }
 
     pub fn most_trials(&self, tests: usize) -> usize {
-        if self.no_shrink { 0 } else { self.max_trials.unwrap_or(TRIALS + tests) }
+        if self.no_shrink || self.share.shard.is_some() { 0 } else { self.max_trials.unwrap_or(TRIALS + tests) }
     }
 
-    /// Checks all that can be wrong, lets `work` make a report with the runner, and prints that.
-    pub fn conduct<'t, T: Test>(
+    /// The baseline, from its folder or its store.
+    pub fn open_baseline(&self) -> Result<Option<Results>, Failure> {
+        let baseline = self.baseline.as_deref().map(remote::open).transpose()?;
+        baseline.as_ref().map(Results::refuse_shard).transpose()?;
+        Ok(baseline)
+    }
+
+    /// Checks all that can be wrong, lets `work` make a report on the tests that are this machine's, and prints that.
+    pub fn conduct<T: Test + Clone>(
         &self,
-        mut job: Job<'t, T>,
-        work: impl FnOnce(&mut Runner<T>) -> io::Result<Report<'t, T>>,
+        mut job: Job<T>,
+        work: impl for<'t> FnOnce(&mut Runner<T>, &'t [T]) -> io::Result<Report<'t, T>>,
     ) -> Result<Verdict, Failure> {
         refuse_strange_baseline(job.baseline.as_ref().filter(|_| self.command.against.is_none()), job.tests)?;
         let recorded = job.baseline.as_ref().map(|baseline| &baseline.results);
@@ -129,11 +140,12 @@ impl JobFlags {
             target: &target,
             oracle,
             has_reference,
+            baseline: job.baseline.as_ref(),
             limits,
             criteria: comparison.criteria().clone(),
             earlier: job.earlier,
         };
-        self.carry_out(session, |runner| {
+        self.carry_out(session, |runner, tests| {
             if target.takes_json() {
                 terminal::say(
                     "the command has no {name} in it, so each test's values go to its standard input as JSON",
@@ -142,7 +154,7 @@ impl JobFlags {
 
             stop_on_signals(&limits.stop)?;
             let _custody = process::take_custody();
-            let mut report = work(runner)?;
+            let mut report = work(runner, tests)?;
             if has_reference {
                 report.doubt_equal_failures();
             } else if self.output.is_none() && self.criteria.are_about_outputs() {
@@ -159,10 +171,10 @@ impl JobFlags {
     }
 
     /// The part of [`JobFlags::conduct`] that is the same for any target.
-    pub fn carry_out<'t, T: Test>(
+    pub fn carry_out<T: Test + Clone>(
         &self,
-        mut job: Session<'t, '_, T>,
-        work: impl FnOnce(&mut Runner<T>) -> io::Result<Report<'t, T>>,
+        mut job: Session<T>,
+        work: impl for<'t> FnOnce(&mut Runner<T>, &'t [T]) -> io::Result<Report<'t, T>>,
     ) -> Result<Verdict, Failure> {
         let Session { target, oracle, has_reference, limits, .. } = job;
         let files = &job.criteria.files;
@@ -178,26 +190,35 @@ impl JobFlags {
             has_reference,
             strength: job.strength,
             criteria: job.criteria.clone(),
+            shard: self.share.shard,
         };
         job.earlier.map(|earlier| refuse_other_target(earlier, &manifest)).transpose()?;
         let listing = std::mem::take(&mut job.listing);
-        let journal = self.output.as_deref().map(|path| Journal::begin(path, &manifest, &listing)).transpose()?;
+        let tests = self.share.own_tests(job.tests, job.baseline)?;
+        let begin = |path| match manifest.shard {
+            Some(_) => Journal::begin_shard(path, &manifest, &listing, &tests),
+            None => Journal::begin(path, &manifest, &listing),
+        };
+        let journal = self.output.as_deref().map(begin).transpose()?;
         drop(listing);
+        let forebears = job.earlier.into_iter().chain(job.baseline.map(|baseline| &baseline.results));
+        forebears.cartesian_product(&journal).try_for_each(|(forebear, journal)| journal.descend_from(forebear))?;
         let printer = self.report.open()?;
 
-        let progress = Progress::new(job.tests.len());
+        let progress = Progress::new(tests.len());
         let hear = |outcome: &Outcome| progress.hear(outcome);
         let mut runner = Runner::new(target, oracle);
         (runner.jobs, runner.progress) = (self.threads(), &hear);
         (runner.journal, runner.earlier) = (journal.as_ref(), job.earlier);
         runner.expect_files(files);
-        let report = work(&mut runner);
+        let report = work(&mut runner, &tests);
         drop(runner);
         drop(progress);
         let mut report = report.map_err(|error| self.unfinished(&error.to_string()))?;
 
         report.warnings.extend(limits_met(&report, limits));
         let hint = match has_reference && self.command.against.is_none() {
+            _ if manifest.shard.is_some() => "`fewest merge` and then `fewest shrink` find the causes",
             true => "with --against and the program that made the baseline, they can be shrunk to causes",
             false => "that takes more trials than were run",
         };
@@ -228,13 +249,13 @@ pub fn refuse_strange_baseline<T: Test>(baseline: Option<&Baseline>, tests: &[T]
     let is_strange =
         |baseline: &&Baseline| !tests.is_empty() && tests.iter().all(|test| baseline.id_of(test).is_none());
     let Some(baseline) = baseline.filter(is_strange) else { return Ok(()) };
-    let (name, cure) = (baseline.results.path().display(), "record a baseline of these tests with -o");
+    let (name, cure) = (baseline.results.name(), "record a baseline of these tests with -o");
     Err(Failure::BadInput(format!("{name} holds none of the tests, so nothing would be compared; {cure}")))
 }
 
 /// Results of another program would make every test look flaky, and those of another oracle would hide its failures.
 fn refuse_other_target(earlier: &Results, now: &Manifest) -> Result<(), Failure> {
-    let (then, name) = (earlier.manifest(), earlier.path().display());
+    let (then, name) = (earlier.manifest(), earlier.name());
     let changes = then.target.changes(&now.target).join(", ");
     if !changes.is_empty() {
         let cure = "give the same --program or command as that run had";
@@ -260,7 +281,7 @@ fn limits_met<T>(report: &Report<T>, limits: &Limits) -> Vec<String> {
 /// The suite is judged by the baseline and trials by the reference, so the two should agree.
 fn other_maker(baseline: &Results, reference: &Identity) -> Option<String> {
     let is_other = baseline.manifest().target.changes(reference).any(|name| name == "program");
-    is_other.then(|| format!("the program of --against is not the one that made {}", baseline.path().display()))
+    is_other.then(|| format!("the program of --against is not the one that made {}", baseline.name()))
 }
 
 fn unrecorded<T: Test>(baseline: &Baseline, tests: &[T]) -> Option<String> {

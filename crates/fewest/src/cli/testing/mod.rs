@@ -8,6 +8,7 @@ mod parameters;
 mod plugin;
 mod printer;
 mod progress;
+mod share;
 mod suite;
 mod tables;
 mod text;
@@ -55,5 +56,5 @@ impl From<io::Error> for Failure {
 /// A warning, if `results` come from another kind of machine than `platform`.
 pub fn platform_warning(results: &Results, platform: &str) -> Option<String> {
     let theirs = &results.manifest().platform;
-    (theirs != platform).then(|| format!("{} was recorded on {theirs}, not on {platform}", results.path().display()))
+    (theirs != platform).then(|| format!("{} was recorded on {theirs}, not on {platform}", results.name()))
 }

@@ -1,7 +1,7 @@
 //! Tests a command over a parameter model.
 
 use fewest::model::{Model, Space, Suite, SuiteFormat};
-use fewest::run::{Baseline, ExitCode, Identity, Inquiry, Plan, Results, Test, investigate};
+use fewest::run::{Baseline, ExitCode, Identity, Inquiry, Plan, Test, investigate};
 use itertools::Itertools;
 
 use super::job::{Job, JobFlags};
@@ -18,7 +18,7 @@ pub fn test_parameters(
     job: &JobFlags,
 ) -> Result<Verdict, Failure> {
     let setup = job.command.setup(recipe, &space, &model.path)?;
-    let baseline = job.baseline.as_deref().map(Results::open).transpose()?;
+    let baseline = job.open_baseline()?;
     let identity = identity(&space);
     flags.ranges.apply(&mut space)?;
     let mut chosen = flags.choose(model, &mut space, &identity, source, baseline.as_ref(), job.threads())?;
@@ -50,7 +50,7 @@ pub fn test_parameters(
         baseline: baseline.map(|results| Baseline { results, former_ids }),
         earlier: if let Source::Results(results) = source { Some(results) } else { None },
     };
-    job.conduct(ready, |runner| investigate(runner, &plan, &tests, inquiry))
+    job.conduct(ready, |runner, tests| investigate(runner, &plan, tests, inquiry))
 }
 
 /// Comments and layout do not count.

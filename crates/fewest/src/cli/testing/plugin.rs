@@ -6,8 +6,8 @@ use std::{fs, io};
 use fewest::audio::{self, Listener, Model, Plugin, Recorded, Renderer};
 use fewest::model::{Criteria, SuiteFormat};
 use fewest::run::{
-    Baseline, End, Execution, Identity, Inquiry, Judgement, NamedCause, Outcome, Plan, Report, Results, RowTest, Run,
-    Test, Values, investigate,
+    Baseline, End, Execution, Identity, Inquiry, Judgement, NamedCause, Outcome, Plan, Report, RowTest, Run, Test,
+    Values, investigate,
 };
 use itertools::Itertools;
 
@@ -42,7 +42,7 @@ impl Test for Loose {
 pub fn test_plugin(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: &JobFlags) -> Result<Verdict, Failure> {
     refuse(&job.command.for_commands(), "is not for plugins")?;
     let (limits, name) = (job.command.limits(None)?, named.path.display().to_string());
-    let baseline = job.baseline.as_deref().map(Results::open).transpose()?;
+    let baseline = job.open_baseline()?;
     let tolerance = tolerance(&job.criteria, None, baseline.as_ref(), &platform())?;
     let earlier = if let Source::Results(results) = source { Some(results) } else { None };
     let (recorded, clips) = (baseline.as_ref().map(Recorded::read).transpose()?, named.plugin.clips()?);
@@ -84,21 +84,18 @@ pub fn test_plugin(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: 
         target: &target,
         oracle: &listener,
         has_reference: before.is_some(),
+        baseline: baseline.as_ref(),
         limits: &limits,
         criteria: Criteria { tolerance: job.criteria.tolerance, ..Criteria::default() },
         earlier,
     };
     let (strength, most_trials) = (flags.strength(chosen.strength), job.most_trials(tests.len()));
-    job.carry_out(session, |runner| {
+    job.carry_out(session, |runner, own| {
         if target.is_recording {
             target.notice_clock(&tests)?;
         }
-        let mut report = investigate(
-            runner,
-            &plan,
-            &tests,
-            Inquiry { strength, seed: flags.seed, most_trials, ..Inquiry::default() },
-        )?;
+        let mut report =
+            investigate(runner, &plan, own, Inquiry { strength, seed: flags.seed, most_trials, ..Inquiry::default() })?;
         fail_if_nothing_sounded(&mut report);
         report.changes = before.map(|before| audio::changes(before, new.description())).unwrap_or_default();
         report.warnings.extend(baseline.as_ref().and_then(|own| platform_warning(&own.results, &platform())));

@@ -96,7 +96,7 @@ impl SuiteFlags {
                 Ok(plain(suite, coverage.is_ok_and(|own| own.is_complete()).then_some(options.strength)))
             }
             (Source::Results(results), _) if !is_same_model(results) => {
-                let (folder, model) = (results.path().display(), model.path.display());
+                let (folder, model) = (results.name(), model.path.display());
                 Err(Failure::BadInput(format!("{folder} holds results of another model than {model}")))
             }
             (Source::Results(results), _) => {

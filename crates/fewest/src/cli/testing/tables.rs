@@ -19,7 +19,7 @@ pub fn test_tables(
     source: Source,
     job: &JobFlags,
 ) -> Result<Verdict, Failure> {
-    let baseline = job.baseline.as_deref().map(Results::open).transpose()?;
+    let baseline = job.open_baseline()?;
     let earlier = if let Source::Results(results) = source { Some(results) } else { None };
     let file = if let Source::File(path) = source {
         Some(path.to_owned())
@@ -58,6 +58,6 @@ pub fn test_tables(
         baseline: baseline.map(|results| Baseline { results, former_ids: Default::default() }),
         earlier,
     };
-    let outcome = job.conduct(ready, |runner| model.investigate(runner, &tests, job.most_trials(tests.len())))?;
+    let outcome = job.conduct(ready, |runner, tests| model.investigate(runner, tests, job.most_trials(tests.len())))?;
     Ok(if outcome == Verdict::AllIsWell { verdict } else { outcome })
 }
