@@ -23,7 +23,7 @@ pub enum Value {
 /// A test between two values. Numbers compare by size whatever their type.
 ///
 /// Values of different kinds are unequal and have no order. `Null` equals only itself and has no order at all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Comparison {
     Equal,
@@ -37,7 +37,7 @@ pub enum Comparison {
 /// An operation on numbers. Whole numbers divide towards zero; with a `Real` operand it is done in `f64`.
 ///
 /// Overflow, division by zero and operands that are not numbers give `Null`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Arithmetic {
     Add,

@@ -1,10 +1,12 @@
-//! Typed expressions over variables with finite domains, one evaluator and one solver.
+//! Typed expressions and their solver: over finite domains here, and over wide numbers in [`symbolic`].
 
 mod clauses;
 mod distance;
 mod evaluate;
 mod expr;
+mod range;
 mod solver;
+pub mod symbolic;
 
 pub use clauses::{Clause, Literal, clauses};
 pub use distance::Distance;

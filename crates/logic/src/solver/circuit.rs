@@ -1,22 +1,21 @@
 //! Boolean gates as clauses. Constants fold, and a gate that is asked for twice is built once.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::sat::{Lit, Sat};
 
 /// Up to this many alternatives exclude each other pair by pair.
 const MOST_PAIRWISE: usize = 12;
 
-pub(super) struct Circuit {
+pub(crate) struct Circuit {
     pub sat: Sat,
-    conjunctions: HashMap<Vec<Lit>, Lit>,
+    conjunctions: FxHashMap<Vec<Lit>, Lit>,
 }
 
 impl Circuit {
     pub fn new() -> Circuit {
-        Circuit { sat: Sat::new(), conjunctions: HashMap::new() }
+        Circuit { sat: Sat::new(), conjunctions: FxHashMap::default() }
     }
 
     pub fn constant(&self, truth: bool) -> Lit {

@@ -9,8 +9,11 @@ mod word;
 
 use itertools::Itertools;
 
+pub(crate) use self::circuit::Circuit;
 use self::encode::Encoder;
-use self::sat::{Lit, Sat};
+pub(crate) use self::sat::Lit;
+use self::sat::Sat;
+pub(crate) use self::word::Word;
 use crate::{Expr, Level, Value};
 
 /// Answers many questions about one set of conditions, and learns from each.

@@ -1,27 +1,35 @@
 //! The one home of the SAT library.
 
-pub(super) use batsat::Lit;
+pub(crate) use batsat::Lit;
 use batsat::{Callbacks, ClauseKind, SolverInterface, SolverOpts, Theory, TheoryArg, lbool};
 
 /// After this many backjumps a search stops following preferences, whose fixed order suits easy problems only.
 const PATIENCE: usize = 200;
 
-/// Collects the clauses of two literals that the solver learns.
-///
-/// The library keeps those for ever yet counts them against its limit on learnt clauses, and once they fill it, it
-/// sorts them all before every decision. Adding each as an ordinary clause raises the limit in step.
-#[derive(Default)]
-struct LearntPairs(Vec<[Lit; 2]>);
+/// Watches the clauses that the solver learns.
+struct Lessons {
+    /// The library keeps clauses of two literals for ever yet counts them against its limit on learnt clauses, and
+    /// once they fill it, it sorts them all before every decision. Adding each as an ordinary clause raises the limit
+    /// in step.
+    pairs: Vec<[Lit; 2]>,
+    /// How many more may be learnt before a search gives up.
+    allowance: u64,
+}
 
-impl Callbacks for LearntPairs {
+impl Callbacks for Lessons {
     fn on_new_clause(&mut self, clause: &[Lit], _: ClauseKind) {
-        self.0.extend(<[Lit; 2]>::try_from(clause));
+        self.pairs.extend(<[Lit; 2]>::try_from(clause));
+        self.allowance = self.allowance.saturating_sub(1);
+    }
+
+    fn stop(&self) -> bool {
+        self.allowance == 0
     }
 }
 
 /// An incremental SAT solver that can be told which literals to try first.
-pub(super) struct Sat {
-    solver: batsat::Solver<LearntPairs>,
+pub(crate) struct Sat {
+    solver: batsat::Solver<Lessons>,
     /// A literal that always holds.
     pub truth: Lit,
     /// Literals in no clause, each assumed only to open a decision level for a preference.
@@ -33,7 +41,7 @@ impl Sat {
     pub fn new() -> Sat {
         // The library's default would forget nearly all that it learns on a small formula.
         let options = SolverOpts { min_learnts_lim: 2000, learntsize_factor: 1.0, ..SolverOpts::default() };
-        let mut solver = batsat::Solver::new(options, LearntPairs::default());
+        let mut solver = batsat::Solver::new(options, Lessons { pairs: Vec::new(), allowance: u64::MAX });
         let truth = Lit::new(solver.new_var_default(), true);
         solver.add_clause_reuse(&mut vec![truth]);
         Sat { solver, truth, spacers: Vec::new(), buffer: Vec::new() }
@@ -53,7 +61,7 @@ impl Sat {
     /// Looks for a solution in which `assumed` holds, trying `preferred` in order. `is_true` then reads it.
     pub fn solve(&mut self, assumed: &[Lit], preferred: &[Lit]) -> bool {
         self.backtrack();
-        while let Some(pair) = self.solver.cb_mut().0.pop() {
+        while let Some(pair) = self.solver.cb_mut().pairs.pop() {
             self.add(pair);
         }
         while self.spacers.len() < preferred.len() {
@@ -66,7 +74,7 @@ impl Sat {
         let is_solved = self.solver.solve_limited_preserving_trail_th(&mut guide, &self.buffer) == lbool::TRUE;
         // The assumptions to blame are announced like a learnt clause, but not kept.
         if self.solver.unsat_core().len() == 2 {
-            self.solver.cb_mut().0.pop();
+            self.solver.cb_mut().pairs.pop();
         }
         is_solved
     }
@@ -76,6 +84,15 @@ impl Sat {
         // A last assumption that cannot hold stops the search before its first decision.
         self.solve(&[assumed, &[!self.truth]].concat(), &[]);
         self.solver.is_ok() && self.solver.unsat_core() == [self.truth]
+    }
+
+    /// Makes searches fail after so many more conflicts, which `has_given_up` then tells from a proof.
+    pub fn give_up_after(&mut self, conflicts: u64) {
+        self.solver.cb_mut().allowance = conflicts;
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.solver.is_ok() && self.solver.cb().allowance == 0
     }
 
     pub fn propagations(&self) -> u64 {

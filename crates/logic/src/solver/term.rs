@@ -55,7 +55,7 @@ fn doubled(value: &Value) -> Option<i128> {
 
 impl Circuit {
     /// The result of an operation, unless it involves fractions and has too many cases.
-    pub fn apply(&mut self, operation: Arithmetic, left: &Term, right: &Term) -> Option<Term> {
+    pub(super) fn apply(&mut self, operation: Arithmetic, left: &Term, right: &Term) -> Option<Term> {
         let has_fractions = left.has_fractions() || right.has_fractions();
         if let (Term::Cases(left), Term::Cases(right)) = (left, right) {
             let is_sum = matches!(operation, Arithmetic::Add | Arithmetic::Subtract);
@@ -124,7 +124,7 @@ impl Circuit {
         rungs
     }
 
-    pub fn compare(&mut self, test: Comparison, left: &Term, right: &Term) -> Lit {
+    pub(super) fn compare(&mut self, test: Comparison, left: &Term, right: &Term) -> Lit {
         match (test, left, right) {
             (Comparison::NotEqual, ..) => !self.compare(Comparison::Equal, left, right),
             (Comparison::Greater, ..) => self.compare(Comparison::Less, right, left),

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Installs what the prover and the fuzzy controller are checked against.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if ! target/oracles/bin/python -c 'import z3, skfuzzy.control' 2>/dev/null; then
+    python3 -m venv --clear target/oracles
+    target/oracles/bin/python -m pip install -q --disable-pip-version-check --only-binary :all: \
+        z3-solver scikit-fuzzy scipy networkx packaging
+fi

@@ -1,0 +1,128 @@
+//! A question as a circuit for the SAT solver. It is exact for whole numbers and for comparisons of reals.
+//!
+//! The result of arithmetic on reals is left free within its range, so a solution may fail the evaluator's check.
+
+use itertools::Itertools;
+
+use super::narrow::Question;
+use super::node::{Bitwise, Node};
+use super::prover::Answer;
+use super::real;
+use crate::Arithmetic;
+use crate::range::Range;
+use crate::solver::{Circuit, Lit, Word};
+
+/// Solves within `ranges`, which hold all solutions, and gives up after `most_conflicts`.
+pub(super) fn solve(question: &Question, ranges: &[Range], most_conflicts: u64) -> Answer {
+    let mut encoder = Encoder { circuit: Circuit::new(), words: Vec::new(), question, ranges };
+    for at in 0..question.nodes.len() {
+        let word = encoder.word(at);
+        encoder.words.push(word);
+    }
+    let Encoder { mut circuit, words, .. } = encoder;
+    question.conditions.iter().for_each(|&at| circuit.sat.add([words[at as usize].bits[0]]));
+    // High bits that are clear make small numbers.
+    let bits = question.variables.iter().flat_map(|variable| words[variable.0].bits.iter().enumerate());
+    let preferred = bits.sorted_by_key(|bit| std::cmp::Reverse(bit.0)).map(|bit| !*bit.1).collect_vec();
+    circuit.sat.give_up_after(most_conflicts);
+    if circuit.sat.solve(&[], &preferred) {
+        question.confirm(|at, _| words[at].read(&circuit)).map_or(Answer::Undecided, Answer::Possible)
+    } else if circuit.sat.has_given_up() {
+        Answer::Undecided
+    } else {
+        Answer::Impossible
+    }
+}
+
+struct Encoder<'a> {
+    circuit: Circuit,
+    /// For each node so far its place. A truth is in the lowest bit.
+    words: Vec<Word>,
+    question: &'a Question,
+    ranges: &'a [Range],
+}
+
+impl Encoder<'_> {
+    fn word(&mut self, at: usize) -> Word {
+        let Encoder { circuit, words, question, ranges } = self;
+        let word = |operand: u32| &words[operand as usize];
+        let bounds = question.nodes[at].range(|at| word(at).range, |at| question.is_real[at as usize]);
+        let range = bounds.expect("it fits for wider operands");
+        match question.nodes[at] {
+            Node::Constant(value) => circuit.number(value.place()),
+            Node::Variable(..) | Node::Convert(..) => circuit.unknown(ranges[at]),
+            Node::Compute(..) if question.is_real[at] => circuit.unknown(ranges[at]),
+            Node::Not(operand) => circuit.flag(!word(operand).bits[0]),
+            Node::And(left, right) => {
+                let both = circuit.all([word(left).bits[0], word(right).bits[0]]);
+                circuit.flag(both)
+            }
+            Node::Less(left, right) => self.compare(true, left, right),
+            Node::Equal(left, right) => self.compare(false, left, right),
+            Node::Choose(test, then, otherwise) => {
+                let test = word(test).bits[0];
+                circuit.bit_by_bit([word(then), word(otherwise)], range, |circuit, a, b| circuit.choose(test, a, b))
+            }
+            Node::Sum(ref parts, constant) => {
+                let [added, taken] = self.sides(parts, constant);
+                self.circuit.exact(Arithmetic::Subtract, &added, &taken)
+            }
+            Node::Compute(operation @ (Arithmetic::Divide | Arithmetic::Remainder), left, right) => {
+                let result = circuit.exact(operation, word(left), word(right));
+                let has_divisor = circuit.any(word(right).bits.iter().copied());
+                circuit.bit_by_bit([&result; 2], range, |circuit, bit, _| circuit.all([bit, has_divisor]))
+            }
+            Node::Compute(operation, left, right) => {
+                let result = circuit.exact(operation, word(left), word(right));
+                circuit.of_bits(result.bits, range)
+            }
+            Node::Bitwise(operation, left, right) => {
+                circuit.bit_by_bit([word(left), word(right)], range, |circuit, left, right| match operation {
+                    Bitwise::And => circuit.all([left, right]),
+                    Bitwise::Or => circuit.any([left, right]),
+                    Bitwise::Xor => circuit.differ(left, right),
+                })
+            }
+            Node::ShiftRight(operand, bits) => {
+                circuit.of_bits(word(operand).widened(bits as usize + range.width()).split_off(bits as usize), range)
+            }
+            Node::Wrap(operand, ..) => circuit.of_bits(word(operand).widened(range.width()), range),
+        }
+    }
+
+    /// What a sum adds and what it takes away.
+    fn sides(&mut self, parts: &[(i128, u32)], constant: i128) -> [Word; 2] {
+        [1, -1].map(|sign| {
+            let mut side = self.circuit.number((constant * sign).max(0));
+            for &(factor, part) in parts.iter().filter(|part| part.0.signum() == sign) {
+                let factor = self.circuit.number(factor.abs());
+                let multiple = self.circuit.exact(Arithmetic::Multiply, &self.words[part as usize], &factor);
+                side = self.circuit.exact(Arithmetic::Add, &side, &multiple);
+            }
+            side
+        })
+    }
+
+    fn compare(&mut self, is_less: bool, left: u32, right: u32) -> Word {
+        let mut operands = [left, right].map(|at| self.words[at as usize].clone());
+        let mut needs: Vec<Lit> = Vec::new();
+        if let (Node::Sum(parts, 0), Some(bound @ (0 | 1))) =
+            (&self.question.nodes[left as usize], operands[1].range.single())
+        {
+            // Comparing the sides themselves propagates far better than looking at their difference.
+            let [added, taken] = self.sides(parts, if is_less { 0 } else { -bound });
+            if is_less && bound == 1 {
+                let holds = self.circuit.is_less(&added, &taken, true);
+                return self.circuit.flag(holds);
+            }
+            operands = [added, taken];
+        } else if self.question.is_real[left as usize] {
+            let nan = self.circuit.number(real::NAN);
+            needs.push(self.circuit.is_less(&operands[1], &nan, false));
+        }
+        let [left, right] = &operands;
+        needs.push(if is_less { self.circuit.is_less(left, right, false) } else { self.circuit.is_equal(left, right) });
+        let holds = self.circuit.all(needs);
+        self.circuit.flag(holds)
+    }
+}

@@ -1,0 +1,82 @@
+//! One spelling for each sum and each comparison of sums.
+//!
+//! `x + 3 <= y` and `y - x < 2` both become bounds on `x - y`, where ranges alone show that they clash.
+
+use itertools::Itertools;
+
+use super::node::{Node, scaled};
+use super::scalar::Scalar;
+use super::terms::{Term, Terms};
+use crate::Comparison;
+use crate::range::Range;
+
+type Parts = Vec<(i128, u32)>;
+
+impl Terms {
+    /// The sum of multiples of whole terms, if all its partial sums fit.
+    pub(super) fn sum(&mut self, multiples: &[(i128, Term)]) -> Option<Term> {
+        let (parts, constant) = self.expand(multiples)?;
+        Some(self.sum_of(parts, constant))
+    }
+
+    /// `Less` or `Equal` as a bound on a sum without a constant or a common factor, its first factor positive.
+    pub(super) fn compare_linear(&mut self, test: Comparison, left: Term, right: Term) -> Option<Term> {
+        let (mut parts, constant) = self.expand(&[(1, left), (-1, right)])?;
+        let is_less = test == Comparison::Less;
+        let Some(&(first, _)) = parts.first() else {
+            return Some(self.constant(Scalar::Bool(if is_less { constant < 0 } else { constant == 0 })));
+        };
+        let factor = parts.iter().fold(0, |divisor, part| num_integer::gcd(part.0, divisor)) * first.signum();
+        parts.iter_mut().for_each(|part| part.0 /= factor);
+        let sum = self.sum_of(parts, 0);
+        let wanted = if is_less { Range::new(-i128::MAX, -constant - 1) } else { Range::only(-constant) };
+        let Range { least, most } = wanted.before_scaling(factor);
+        if !is_less && least > most {
+            return Some(self.constant(Scalar::Bool(false)));
+        }
+        let bound = if is_less && factor > 0 { most + 1 } else { least };
+        if let Node::Choose(test, then, otherwise) = *self.node(sum.0)
+            && let Some((then, otherwise)) = self.value(Term(then)).zip(self.value(Term(otherwise)))
+        {
+            // A truth that was turned into a number turns back.
+            let [then, otherwise] = [then, otherwise].map(|case| {
+                let holds = if is_less { (case.place() < bound) == (factor > 0) } else { case.place() == bound };
+                self.constant(Scalar::Bool(holds))
+            });
+            return Some(self.choose(Term(test), then, otherwise));
+        }
+        let bound = self.constant(Scalar::Int(bound));
+        let holds = self.add(if is_less { Node::Less(sum.0, bound.0) } else { Node::Equal(sum.0, bound.0) });
+        Some(if is_less && factor < 0 { self.not(holds) } else { holds })
+    }
+
+    fn expand(&self, multiples: &[(i128, Term)]) -> Option<(Parts, i128)> {
+        let (mut all, mut constant) = (Parts::new(), 0_i128);
+        for &(factor, term) in multiples {
+            let (parts, offset) = match self.node(term.0) {
+                Node::Constant(value) => (&[][..], value.place()),
+                Node::Sum(parts, offset) => (&parts[..], *offset),
+                _ => (&[(1, term.0)][..], 0),
+            };
+            constant = constant.checked_add(offset.checked_mul(factor)?)?;
+            for &(inner, part) in parts {
+                all.push((inner.checked_mul(factor)?, part));
+            }
+        }
+        // Two spare units let a comparison move its bound by one.
+        let mut size = constant.checked_abs()?.checked_add(2)?;
+        for &(factor, part) in &all {
+            size = size.checked_add(scaled(self.facts(part).range, factor)?.size()?)?;
+        }
+        all.sort_unstable_by_key(|part| part.1);
+        let merged = all.into_iter().coalesce(|a, b| if a.1 == b.1 { Ok((a.0 + b.0, a.1)) } else { Err((a, b)) });
+        Some((merged.filter(|part| part.0 != 0).collect(), constant))
+    }
+
+    fn sum_of(&mut self, parts: Parts, constant: i128) -> Term {
+        match (&parts[..], constant) {
+            (&[(1, part)], 0) => Term(part),
+            _ => self.add(Node::Sum(parts.into(), constant)),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Decides whether conditions can hold together.
+
+use rustc_hash::FxHashMap;
+
+use super::narrow::Question;
+use super::node::Node;
+use super::scalar::{Assignment, Sort};
+use super::terms::{Term, Terms};
+use super::{bits, search};
+
+/// Boxes to look into before building a circuit, which costs about as much as that many.
+const FIRST_BOXES: usize = 24;
+/// Boxes to look into when a short SAT search has failed, or reals have misled it.
+const MOST_BOXES: usize = 4_000;
+const FIRST_CONFLICTS: u64 = 3_000;
+const MOST_CONFLICTS: u64 = 60_000;
+/// Remembered answers; when there are more, all are forgotten.
+const MOST_REMEMBERED: usize = 1 << 18;
+
+/// Whether conditions can hold together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// They hold for these values, as the evaluator has confirmed.
+    Possible(Assignment),
+    /// It is proved that they hold for no values.
+    Impossible,
+    /// Neither was shown within a fixed amount of work.
+    Undecided,
+}
+
+/// Answers questions about terms, and remembers answers. The same question gets the same answer on any machine.
+///
+/// Conditions that share no variable are solved apart: by ranges and bisection first, then as bits.
+#[derive(Debug, Default)]
+pub struct Prover {
+    answers: FxHashMap<Vec<Term>, Answer>,
+    store: u64,
+}
+
+impl Prover {
+    /// Whether all `conditions`, which are of sort `Bool`, can hold. Values near zero are tried first.
+    pub fn solve(&mut self, terms: &Terms, conditions: &[Term]) -> Answer {
+        debug_assert!(conditions.iter().all(|&condition| terms.sort(condition) == Sort::Bool));
+        if self.store != terms.identity || self.answers.len() > MOST_REMEMBERED {
+            *self = Prover { answers: FxHashMap::default(), store: terms.identity };
+        }
+        let (mut assignment, mut is_decided) = (Assignment::default(), true);
+        for group in terms.independent_groups(conditions) {
+            match self.answers.entry(group).or_insert_with_key(|group| decide(terms, group)) {
+                Answer::Possible(part) => part.iter().for_each(|(variable, value)| assignment.set(variable, value)),
+                Answer::Impossible => return Answer::Impossible,
+                Answer::Undecided => is_decided = false,
+            }
+        }
+        if is_decided { Answer::Possible(assignment) } else { Answer::Undecided }
+    }
+}
+
+fn decide(terms: &Terms, conditions: &[Term]) -> Answer {
+    let question = Question::new(terms, conditions);
+    let mut ranges = question.ranges.clone();
+    if question.narrow(&mut ranges).is_none() {
+        return Answer::Impossible;
+    }
+    let attempts: [&dyn Fn() -> Answer; 4] = [
+        &|| search::bisect(&question, &ranges, FIRST_BOXES),
+        &|| bits::solve(&question, &ranges, FIRST_CONFLICTS),
+        &|| search::bisect(&question, &ranges, MOST_BOXES),
+        &|| bits::solve(&question, &ranges, MOST_CONFLICTS),
+    ];
+    attempts.iter().map(|attempt| attempt()).find(|answer| *answer != Answer::Undecided).unwrap_or(Answer::Undecided)
+}
+
+impl Terms {
+    /// The conditions that must all hold for these to hold, ascending and distinct.
+    pub fn conjuncts(&self, conditions: &[Term]) -> Vec<Term> {
+        let mut pending: std::collections::BinaryHeap<Term> = conditions.iter().copied().collect();
+        let mut conjuncts = Vec::new();
+        let mut last = None;
+        while let Some(term) = pending.pop() {
+            match *self.node(term.0) {
+                _ if last.replace(term) == Some(term) => {}
+                Node::And(left, right) => pending.extend([Term(left), Term(right)]),
+                Node::Constant(truth) if truth.is_true() => {}
+                _ => conjuncts.push(term),
+            }
+        }
+        conjuncts.reverse();
+        conjuncts
+    }
+
+    /// The conjuncts of the conditions in sorted groups, no two of which share a variable.
+    fn independent_groups(&self, conditions: &[Term]) -> Vec<Vec<Term>> {
+        let mut groups: Vec<(u64, Vec<Term>)> = Vec::new();
+        for conjunct in self.conjuncts(conditions) {
+            let own = self.facts(conjunct.0).variables;
+            let mut sharing = groups.extract_if(.., |group| group.0 & own != 0);
+            let first = sharing.next().unwrap_or_default();
+            let mut joined = sharing.fold(first, |joined, other| (joined.0 | other.0, [joined.1, other.1].concat()));
+            joined.1.push(conjunct);
+            groups.push((joined.0 | own, joined.1));
+        }
+        groups.iter_mut().for_each(|group| group.1.sort_unstable());
+        groups.into_iter().map(|group| group.1).collect()
+    }
+}
