@@ -192,6 +192,16 @@ fn the_running_tests_end_when_fewest_is_killed() {
 }
 
 #[test]
+fn a_test_ends_even_if_fewest_is_killed_as_it_starts() {
+    let folder = Folder::with_model(MODEL);
+    folder.script("t", "echo $$ >> pids; kill -s KILL $PPID; exec sleep 600");
+    for _ in 0..20 {
+        assert_eq!(folder.command("run m.pict -j 1 -- ./t {a} {b} {c}").status().unwrap().code(), None);
+    }
+    assert_all_ended(&folder);
+}
+
+#[test]
 fn a_value_never_becomes_part_of_a_shells_script() {
     let folder = Folder::with_model("v: a, $(touch ran)\nn: 1, 2");
     for command in ["-- sh -c 'echo {v}'", "-- env /bin/sh -e -c ': {n} {v}'", r#"--program "sh -ec ': {v}'""#] {

@@ -56,7 +56,6 @@ pub struct Custody {
 ///
 /// Any child of the main thread that is no test is then taken for one of those, so this is for programs that start none.
 pub fn take_custody() -> Custody {
-    // The sentry comes first, as children that are already there do not count as strays.
     let custody = Custody {
         #[cfg(unix)]
         _sentry: sentry::Sentry::post().ok(),

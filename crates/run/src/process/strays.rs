@@ -16,11 +16,14 @@ static ADOPTED: OnceLock<String> = OnceLock::new();
 /// Held for reading from the start of a test until it is on the books, so that a sweep cannot take it for a stray.
 static STARTING: RwLock<()> = RwLock::new(());
 
-static BOOKS: Mutex<Books> = Mutex::new(Books { started: 0, running: BTreeMap::new(), strays: BTreeMap::new() });
+static BOOKS: Mutex<Books> =
+    Mutex::new(Books { started: 0, spared: Vec::new(), running: BTreeMap::new(), strays: BTreeMap::new() });
 
 /// Tests are numbered as they start.
 struct Books {
     started: u64,
+    /// Our children that are no tests, and are neither to be ended nor reaped.
+    spared: Vec<Pid>,
     /// The number of each running test, by process.
     running: BTreeMap<i32, u64>,
     /// How many tests had started when each stray was first seen.
@@ -50,6 +53,12 @@ pub(super) fn spawn(command: &mut Command) -> io::Result<Child> {
     Ok(child)
 }
 
+/// Starts a child that no sweep touches.
+pub(super) fn spawn_spared(command: &mut Command) -> io::Result<Child> {
+    let _starting = STARTING.read();
+    command.spawn().inspect(|child| books().spared.push(Pid::from_child(child)))
+}
+
 /// Ends `root`, which must be our child, and all below it. Each is stopped first, so that it cannot fork out of sight.
 pub(super) fn kill_tree(root: Pid) {
     let mut tree = vec![root];
@@ -70,12 +79,14 @@ pub(super) fn sweep_after(test: Pid) {
     books().running.remove(&test.as_raw_pid());
     let Some(list) = ADOPTED.get().filter(|list| !pids_in(list).is_empty()) else { return };
     let _no_starts = STARTING.write();
-    let Books { started, running, strays } = &mut *books();
+    let Books { started, spared, running, strays } = &mut *books();
     let oldest_running = running.values().copied().min().unwrap_or(*started);
     // The children of a stray come to us as it ends.
     let mut has_ended_some = true;
     while std::mem::take(&mut has_ended_some) {
-        for pid in pids_in(list).into_iter().filter(|pid| !running.contains_key(&pid.as_raw_pid())) {
+        for pid in
+            pids_in(list).into_iter().filter(|pid| !spared.contains(pid) && !running.contains_key(&pid.as_raw_pid()))
+        {
             let is_due = *strays.entry(pid.as_raw_pid()).or_insert(*started) <= oldest_running;
             if is_due {
                 kill_tree(pid);

@@ -3,17 +3,18 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
+use super::Vigil;
+use super::sentry::Groups;
 #[cfg(target_os = "linux")]
-use super::strays;
-use super::{Vigil, sentry};
+pub(super) use super::strays;
 use crate::End;
 
 /// The first wait for an exit that no descriptor announces. Each further wait is twice as long.
@@ -21,7 +22,8 @@ const FIRST_NAP: Duration = Duration::from_micros(20);
 
 /// Elsewhere the process group is all that can be ended.
 #[cfg(not(target_os = "linux"))]
-mod strays {
+pub(super) mod strays {
+    pub use self::spawn as spawn_spared;
     pub fn spawn(command: &mut super::Command) -> std::io::Result<super::Child> {
         command.spawn()
     }
@@ -30,20 +32,17 @@ mod strays {
 }
 
 pub(super) fn run(command: &mut Command, input: &[u8], vigil: &mut Vigil) -> io::Result<End> {
-    let mut child = match strays::spawn(command.process_group(0)) {
-        Ok(child) => child,
+    let (mut child, groups) = match Groups::start(command) {
+        Ok(started) => started,
         Err(error) => return Ok(End::CouldNotStart(error.to_string())),
     };
     let pid = Pid::from_child(&child);
-    sentry::note(pid, true);
     let overrun = watch(&mut child, input, vigil);
     if vigil.exit.is_none() {
         strays::kill_tree(pid);
         let _ = child.kill();
     }
-    // The leader is not yet reaped, so the group's number cannot have gone to another.
-    let _ = kill_process_group(pid, Signal::KILL);
-    sentry::note(pid, false);
+    groups.end();
     let status = child.wait();
     strays::sweep_after(pid);
     Ok(overrun?.unwrap_or(end_of(status?)))
