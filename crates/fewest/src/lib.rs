@@ -31,6 +31,8 @@ pub use fewest_model as model;
 pub use fewest_rank as rank;
 #[cfg(feature = "records")]
 pub use fewest_records as records;
+#[cfg(feature = "report")]
+pub use fewest_report as report;
 pub use fewest_run as run;
 pub use fewest_sampling as sampling;
 pub use fewest_tables as tables;

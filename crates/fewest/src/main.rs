@@ -32,6 +32,8 @@ enum Command {
     Accept(cli::accept::Arguments),
     /// Join the results of shards, and prove that no test is missing or doubled
     Merge(cli::merge::Arguments),
+    /// Draw a folder of results as one HTML page, or sum it up in Markdown
+    Report(cli::report::Arguments),
     /// Order any suite so that its failures come first, from coverage, past runs and a diff
     Order(cli::order::Arguments),
     /// Find the cheapest subset of a suite that has the same coverage
@@ -68,6 +70,7 @@ fn main() -> ExitCode {
         Command::Shrink(arguments) => cli::shrink::run(&arguments),
         Command::Accept(arguments) => cli::accept::run(&arguments),
         Command::Merge(arguments) => cli::merge::run(&arguments),
+        Command::Report(arguments) => cli::report::run(&arguments),
         Command::Order(arguments) => cli::order::run(&arguments),
         Command::Reduce(arguments) => cli::reduce::run(&arguments),
         Command::Score(arguments) => cli::score::run(arguments),

@@ -33,6 +33,6 @@ pub use history::{Build, Forecast, LEAST_COST, Outcome};
 pub use matrix::{Matrix, Run};
 pub use reduce::{ReduceOptions, Reduction, reduce};
 pub use replay::{Replay, replay};
-pub use score::{Score, score};
+pub use score::{Score, gains, score};
 pub use shard::shards;
 pub use technique::{Best, Condense, Level, Technique, TechniqueBuilder};

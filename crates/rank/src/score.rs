@@ -1,6 +1,11 @@
 //! How soon an order reveals known faults.
 
-use crate::Matrix;
+use fixedbitset::FixedBitSet;
+
+use crate::{Matrix, Run};
+
+/// At how many moments a score notes what has been detected.
+const MOMENTS: usize = 32;
 
 /// The measures of one order, or their means over many. Each is a share from 0 to 1, but for `first_failure`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -15,6 +20,8 @@ pub struct Score {
     pub first_failure: f64,
     /// The share of the time that has passed when that test ends.
     pub first_failure_time: f64,
+    /// The share of the revealed faults that have shown at each of [`Score::times`].
+    pub detected: [f64; MOMENTS],
 }
 
 /// Scores `order`, which holds each row of `faults` once and of which the first `run` tests count for NAPFD.
@@ -27,12 +34,14 @@ pub fn score(order: &[usize], faults: &Matrix, costs: &[f64], severities: Option
     let mut is_found = vec![false; faults.columns()];
     let (mut found, mut places, mut found_in_run, mut places_in_run) = (0.0, 0.0, 0.0, 0.0);
     let (mut severity, mut waiting, mut spent, mut first) = (0.0, 0.0, 0.0, None);
+    let mut detected = [0.0; MOMENTS];
     for (&test, place) in order.iter().zip(1..) {
         spent += costs[test];
         for fault in faults.ones(test).filter(|&fault| !std::mem::replace(&mut is_found[fault], true)) {
             let weight = severities.map_or(1.0, |severities| severities[fault]);
             (found, places) = (found + 1.0, places + place as f64);
             (severity, waiting) = (severity + weight, waiting + weight * (spent - costs[test] / 2.0));
+            detected.iter_mut().zip(Score::times()).filter(|own| spent <= own.1 * total).for_each(|own| *own.0 += 1.0);
             first.get_or_insert((place as f64, spent / total));
             if place <= run {
                 (found_in_run, places_in_run) = (found, places);
@@ -49,19 +58,38 @@ pub fn score(order: &[usize], faults: &Matrix, costs: &[f64], severities: Option
         napfd: area(run.min(order.len()), found_in_run, places_in_run) / faults.columns() as f64,
         first_failure,
         first_failure_time,
+        detected: detected.map(|count| count / found),
     })
 }
 
+/// For each test of `order`, in how many columns of `matrix` it is the first to have a one.
+pub fn gains(order: &[usize], matrix: &Matrix) -> Vec<u64> {
+    let mut met = FixedBitSet::with_capacity(matrix.columns());
+    let mut take = |run: &Run| {
+        let columns = run.start as usize..run.end as usize;
+        let new = met.count_zeroes(columns.clone());
+        met.insert_range(columns);
+        new as u64
+    };
+    order.iter().map(|&test| matrix.runs(test).iter().map(&mut take).sum()).collect()
+}
+
 impl Score {
+    /// Shares of the whole time, up to 1. They lie closer at the start, where good orders differ.
+    pub fn times() -> [f64; MOMENTS] {
+        std::array::from_fn(|at| ((at + 1) as f64 / MOMENTS as f64).powi(2))
+    }
+
     /// The mean of each measure; `None` of no scores.
     pub fn mean(scores: &[Score]) -> Option<Score> {
-        let mean = |measure: fn(&Score) -> f64| scores.iter().map(measure).sum::<f64>() / scores.len() as f64;
+        let mean = |measure: &dyn Fn(&Score) -> f64| scores.iter().map(measure).sum::<f64>() / scores.len() as f64;
         (!scores.is_empty()).then(|| Score {
-            apfd: mean(|score| score.apfd),
-            apfdc: mean(|score| score.apfdc),
-            napfd: mean(|score| score.napfd),
-            first_failure: mean(|score| score.first_failure),
-            first_failure_time: mean(|score| score.first_failure_time),
+            apfd: mean(&|score| score.apfd),
+            apfdc: mean(&|score| score.apfdc),
+            napfd: mean(&|score| score.napfd),
+            first_failure: mean(&|score| score.first_failure),
+            first_failure_time: mean(&|score| score.first_failure_time),
+            detected: std::array::from_fn(|at| mean(&|score| score.detected[at])),
         })
     }
 }

@@ -21,6 +21,8 @@ pub struct Coverage {
     pub impossible: Vec<Obligation>,
     /// The tests that cover nothing, each with its index.
     pub invalid: Vec<(usize, Flaw)>,
+    /// For each test, how many obligations it is the first to meet.
+    pub gains: Vec<u64>,
 }
 
 /// Why a test is invalid.
@@ -45,23 +47,23 @@ impl Model {
         self.with_owed(goal, |mut owed| {
             let (mut evaluator, mut checker) = (self.evaluator(), self.evaluator());
             let mut is_met = vec![false; owed.targets.len()];
-            let (mut invalid, mut valid) = (Vec::new(), Vec::new());
+            let required = owed.targets.len() + owed.undecided.len();
+            let (mut invalid, mut gains) = (Vec::new(), vec![0; cases.len()]);
             for (at, case) in cases.iter().enumerate() {
                 let test = self.evaluate_with(&mut evaluator, self.inputs.typed(&case.inputs));
                 let mismatches = Some(self.unexpected(&test, &case.expected)).filter(|own| !own.is_empty());
                 match self.input_flaw(&test, &mut checker).or(mismatches.map(Flaw::Expectation)) {
                     Some(flaw) => invalid.push((at, flaw)),
                     None => {
-                        owed.met_by(&test, &mut evaluator).into_iter().for_each(|target| is_met[target] = true);
-                        valid.extend((!owed.undecided.is_empty()).then_some(test));
+                        let met = owed.met_by(&test, &mut evaluator).into_iter();
+                        let new = met.filter(|&target| !std::mem::replace(&mut is_met[target], true)).count();
+                        gains[at] = (new + owed.settle(&[test])) as u64;
                     }
                 }
             }
-            let required = owed.targets.len() + owed.undecided.len();
-            owed.settle(&valid);
             let unmet = owed.targets.iter().zip(is_met).filter(|own| !own.1).map(|own| owed.obligation(own.0));
             let missing = unmet.chain(owed.undecided.iter().cloned()).collect_vec();
-            Coverage { required, missing, impossible: owed.impossible, invalid }
+            Coverage { required, missing, impossible: owed.impossible, invalid, gains }
         })
     }
 

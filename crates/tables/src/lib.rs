@@ -47,6 +47,6 @@ pub use obligations::{Goal, Limit, Obligation};
 pub use read::Format;
 pub use sample::{SampleError, Sampled, Sampler};
 pub use suite::{Case, CaseFile};
-pub use table::{HitPolicy, Table};
+pub use table::{HitPolicy, Table, Written};
 pub use testing::TableTest;
 pub use value::{Kind, Name, Number, Temporal, Value};

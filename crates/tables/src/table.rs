@@ -66,6 +66,8 @@ pub struct Table {
     pub name: String,
     /// What it gives when several rules match.
     pub policy: HitPolicy,
+    /// Its cells as the file has them.
+    pub written: Written,
     /// Tables that are copies of one table in the file share this number.
     pub(crate) origin: usize,
     pub(crate) outputs: Vec<Output>,
@@ -77,6 +79,17 @@ pub struct Table {
     /// As in JDM: outputs may be left empty, and a rule whose output cannot be worked out does not match.
     pub(crate) is_lenient: bool,
     pub(crate) node: Id,
+}
+
+/// The text of a table, with a row for each rule however the file lays it out.
+#[derive(Clone, Debug, Default)]
+pub struct Written {
+    /// The headings of the conditions.
+    pub inputs: Vec<String>,
+    /// The headings of the outputs.
+    pub outputs: Vec<String>,
+    /// For each rule, a text for each input and each output.
+    pub rules: Vec<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -99,8 +112,8 @@ pub(crate) struct Rule {
 
 impl Table {
     pub(crate) fn new(name: impl Into<String>, policy: HitPolicy, origin: usize) -> Table {
-        let (outputs, rules, allowed, guard) = Default::default();
-        Table { name: name.into(), policy, origin, outputs, rules, allowed, guard, is_lenient: false, node: 0 }
+        let (written, outputs, rules, allowed, guard) = Default::default();
+        Table { name: name.into(), policy, written, origin, outputs, rules, allowed, guard, is_lenient: false, node: 0 }
     }
 
     /// The number of rules.

@@ -10,6 +10,7 @@ mod locate;
 mod numbers;
 mod owed;
 mod possible;
+mod progress;
 mod rows;
 mod rules;
 mod size;
@@ -19,6 +20,7 @@ pub use check::{Finding, FindingKind, check, contradiction};
 pub use cover::{CoverReport, cover};
 pub use locate::{LocatingReport, indistinguishable};
 pub use numbers::cover_suite;
+pub use progress::{Progress, first_holders, progress};
 pub use size::TooLarge;
 pub use validity::{Flaw, InvalidRow};
 

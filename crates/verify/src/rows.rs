@@ -56,11 +56,13 @@ impl Numbering {
 pub(crate) struct Rows {
     values_in: Vec<FixedBitSet>,
     rows_with: Vec<FixedBitSet>,
+    /// For the rows of a suite, where each stands in it.
+    pub places: Vec<usize>,
 }
 
 impl Rows {
     pub fn new(numbering: &Numbering) -> Self {
-        Rows { values_in: Vec::new(), rows_with: vec![FixedBitSet::new(); numbering.len()] }
+        Rows { values_in: Vec::new(), rows_with: vec![FixedBitSet::new(); numbering.len()], places: Vec::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -70,6 +72,10 @@ impl Rows {
     pub fn push(&mut self, row: FixedBitSet) {
         row.ones().for_each(|value| self.rows_with[value].grow_and_insert(self.values_in.len()));
         self.values_in.push(row);
+    }
+
+    pub fn values_in(&self, row: usize) -> &FixedBitSet {
+        &self.values_in[row]
     }
 
     /// The rows that hold all of `values`.

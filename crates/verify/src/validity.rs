@@ -46,7 +46,9 @@ pub(crate) fn sort_rows(
         match judge.class_of(row.len(), &stated) {
             Ok(Some(class)) => {
                 let values = numbering.set(stated.iter().map(|&cell| numbering.number(cell)));
-                valid.entry(class).or_insert_with(|| Rows::new(numbering)).push(values);
+                let rows = valid.entry(class).or_insert_with(|| Rows::new(numbering));
+                rows.push(values);
+                rows.places.push(index);
             }
             Ok(None) => {}
             Err(flaw) => invalid.push(InvalidRow { row: index, flaw }),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use fewest_logic::Level;
 use fewest_model::{PartialRow, Space};
 use fewest_testkit::{Combination, Oracle, random_rows, random_space};
-use fewest_verify::{FindingKind, Flaw, check, contradiction, cover, indistinguishable};
+use fewest_verify::{FindingKind, Flaw, check, contradiction, cover, first_holders, indistinguishable, progress};
 use itertools::Itertools;
 
 /// Asserts that these constraints rule `row` out, and that none of them can be spared.
@@ -34,6 +34,28 @@ fn cover_counts_and_lists_what_brute_force_does() {
             if let Flaw::CannotBeCompleted(numbers) = &invalid.flaw {
                 assert_minimal_cause(&space, numbers, &rows[invalid.row]);
             }
+        }
+    }
+}
+
+#[test]
+fn each_row_gains_what_no_earlier_one_holds() {
+    for seed in 0..600 {
+        let (space, strength) = (random_space(seed), 1 + seed as usize % 3);
+        let (oracle, rows) = (Oracle::new(&space, strength), random_rows(&space, !seed, 12));
+        let holders = places(rows.chunks(1).map(|row| oracle.covered(row)));
+        let gains = (0..rows.len()).map(|row| holders.values().filter(|own| own[0] == row).count() as u64);
+        let found = progress(&space, &rows, strength).unwrap();
+        assert_eq!((found.required, found.gains), (oracle.required().len() as u64, gains.collect()), "seed {seed}");
+
+        if strength == 2 && space.blocks(2).iter().all(|block| block.strength <= 2) {
+            let cells = space.parameters.iter().enumerate();
+            let cells = cells.flat_map(|(at, own)| (0..own.choices.len() as Level).map(move |level| (at, level)));
+            let (cells, mut pairs) = (cells.collect_vec(), Vec::new());
+            first_holders(&space, &rows, |pair, row| pairs.push((pair.map(|own| cells[own]).to_vec(), row))).unwrap();
+            let required = oracle.required().into_iter().filter(|cells| cells.len() == 2);
+            let expected = required.map(|pair| (pair.clone(), holders.get(&pair).map(|own| own[0])));
+            assert_eq!(pairs.into_iter().sorted().collect_vec(), expected.collect_vec(), "seed {seed}");
         }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::input::{self, AnyModel, ModelFlags};
 use super::outcome::{Failure, Verdict};
+use super::pages::{PageFlags, Pages, parameters};
 use super::terminal;
 use super::wording::{self, counted};
 
@@ -22,16 +23,19 @@ pub struct Arguments {
     /// For decision tables, list notes too, and more than the first 1,000 faults
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    report: PageFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
+    let pages = arguments.report.open(None)?;
     match arguments.model.read()? {
-        AnyModel::Parameters(model) => check_parameters(arguments, model.space),
-        AnyModel::Tables(model) => super::tables::check::run(&model, arguments.json, arguments.all),
+        AnyModel::Parameters(model) => check_parameters(arguments, model.space, pages),
+        AnyModel::Tables(model) => super::tables::check::run(&model, arguments.json, arguments.all, pages),
     }
 }
 
-fn check_parameters(arguments: &Arguments, space: Space) -> Result<Verdict, Failure> {
+fn check_parameters(arguments: &Arguments, space: Space, pages: Pages) -> Result<Verdict, Failure> {
     let findings = verify::check(&space);
     let output = if arguments.json {
         let findings = findings.iter().map(|finding| json(&space, finding)).collect_vec();
@@ -40,12 +44,15 @@ fn check_parameters(arguments: &Arguments, space: Space) -> Result<Verdict, Fail
         findings.iter().map(|finding| text(&space, finding)).collect()
     };
     terminal::print(output.as_bytes())?;
-    terminal::say(&format!(
+    let line = format!(
         "{} in {} and {}",
         if findings.is_empty() { "no faults".to_owned() } else { counted(findings.len() as u64, "fault") },
         counted(space.parameters.len() as u64, "parameter"),
         counted(space.constraints.len() as u64, "constraint"),
-    ));
+    );
+    let page = arguments.model.page("check", &line, findings.is_empty());
+    pages.write(|| Ok(parameters::checked(page, &space, &findings)))?;
+    terminal::say(&line);
     Ok(if findings.is_empty() { Verdict::AllIsWell } else { Verdict::Findings })
 }
 

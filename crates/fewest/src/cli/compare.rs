@@ -27,7 +27,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let (old, new) = (remote::open(&arguments.old)?, remote::open(&arguments.new)?);
     let (old_name, new_name) = (arguments.old.display(), arguments.new.display());
     let (comparison, changes) = criteria(&arguments.criteria, &old, &new)?;
-    let printer = arguments.report.open()?;
+    let mut printer = arguments.report.open()?;
+    printer.folders.results = Some(arguments.new.clone());
+    printer.folders.reference = Some((arguments.old.clone(), arguments.criteria.are_about_outputs()));
 
     let lost = old.suite()?.iter().filter(|test| new.runs(test.id()) == 0).count();
     let (tests, added): (Vec<_>, Vec<_>) = new.suite()?.into_iter().partition(|test| old.runs(test.id()) > 0);

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use fewest::covering::Method;
 use fewest::model::{Space, SuiteFile, read_suite};
+use fewest::report::{List, Page};
 use fewest::verify::{self, Combination, CoverReport, LocatingReport, TooLarge};
 use itertools::Itertools;
 use serde_json::json;
 
 use super::input::{self, AnyModel, GoalFlags, ModelFlags};
 use super::outcome::{Failure, Verdict};
+use super::pages::{PageFlags, Pages, parameters};
 use super::sample::{RangeFlags, refuse};
 use super::terminal;
 use super::wording::{self, counted, number};
@@ -35,6 +37,8 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     ranges: RangeFlags,
+    #[command(flatten)]
+    report: PageFlags,
 }
 
 /// A suite, and all that was found out about it.
@@ -48,16 +52,24 @@ struct Measured {
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     refuse(&[("--method", arguments.goal.sampling_method().is_some())], "must be covering or locating here")?;
+    let pages = arguments.report.open(None)?;
     match arguments.model.read()? {
-        AnyModel::Parameters(model) => cover_combinations(arguments, model.space),
+        AnyModel::Parameters(model) => cover_combinations(arguments, model.space, pages),
         AnyModel::Tables(model) => {
             refuse(&arguments.goal.for_combinations(), "is not for decision tables")?;
-            super::tables::cover::run(&model, &arguments.suite, arguments.ranges.goal()?, arguments.json, arguments.all)
+            super::tables::cover::run(
+                &model,
+                &arguments.suite,
+                arguments.ranges.goal()?,
+                arguments.json,
+                arguments.all,
+                pages,
+            )
         }
     }
 }
 
-fn cover_combinations(arguments: &Arguments, mut space: Space) -> Result<Verdict, Failure> {
+fn cover_combinations(arguments: &Arguments, mut space: Space, pages: Pages) -> Result<Verdict, Failure> {
     arguments.ranges.apply(&mut space)?;
     let file = read_suite(&arguments.suite, &space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
     input::warn_about_suite(&space, &file);
@@ -68,9 +80,15 @@ fn cover_combinations(arguments: &Arguments, mut space: Space) -> Result<Verdict
         return Err(arguments.model.contradiction(&measured.space));
     }
     terminal::print(if arguments.json { measured.json() } else { measured.text() }.as_bytes())?;
-    terminal::say(&measured.closing_line());
-    let is_locating = measured.locating.is_none_or(|locating| locating.ambiguous == 0);
-    Ok(if measured.report.is_complete() && is_locating { Verdict::AllIsWell } else { Verdict::Findings })
+    let is_well = measured.report.is_complete() && measured.locating.as_ref().is_none_or(|own| own.ambiguous == 0);
+    let mut line = measured.closing_line();
+    pages.write(|| measured.page(arguments.model.page("cover", &line, is_well)))?;
+    let CoverReport { required, covered, missing, .. } = measured.report;
+    if (missing.len() as u64) < required - covered {
+        line += &format!("; --all lists all {} that are missing", number(required - covered));
+    }
+    terminal::say(&line);
+    Ok(if is_well { Verdict::AllIsWell } else { Verdict::Findings })
 }
 
 fn measure(arguments: &Arguments, space: Space, file: SuiteFile) -> Result<Measured, TooLarge> {
@@ -120,8 +138,24 @@ impl Measured {
         format!("{json}\n")
     }
 
+    fn page(&self, mut page: Page) -> Result<Page, Failure> {
+        let Measured { space, file, report, .. } = self;
+        let shown = |combination: &Combination| wording::settings(space, combination);
+        let invalid = report.invalid.iter().map(|own| {
+            let place = format!("test {} ({}:{})", own.row + 1, file.name, file.lines[own.row]);
+            [place, input::flaw(space, &own.flaw).split_whitespace().join(" ")]
+        });
+        page.add(List::new("Invalid tests", ["Test", "Flaw"], invalid));
+        let missing = List::new("Missing", ["Values"], report.missing.iter().map(|own| [shown(own)]));
+        page.add(List { total: report.required - report.covered, ..missing });
+        page.add(List::new("Confused", ["Values", "With"], self.confused().map(|pair| pair.each_ref().map(shown))));
+        let mut rows = file.suite.rows();
+        report.invalid.iter().for_each(|invalid| rows[invalid.row].clear());
+        parameters::with_suite(page, space, &file.suite, &rows, self.strength)
+    }
+
     fn closing_line(&self) -> String {
-        let CoverReport { required, covered, invalid, missing } = &self.report;
+        let CoverReport { required, covered, invalid, .. } = &self.report;
         let noun = wording::combination_in(&self.space, self.strength);
         let mut line = wording::coverage(self.file.suite.tests.len(), *covered, *required, &noun);
         match self.locating.as_ref().map(|locating| locating.ambiguous) {
@@ -131,9 +165,6 @@ impl Measured {
         }
         if !invalid.is_empty() {
             line += &format!("; {}", counted(invalid.len() as u64, "invalid test"));
-        }
-        if (missing.len() as u64) < required - covered {
-            line += &format!("; --all lists all {} that are missing", number(required - covered));
         }
         line
     }

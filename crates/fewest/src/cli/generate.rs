@@ -15,6 +15,7 @@ use super::effort::EffortFlags;
 use super::input::{AnyModel, GoalFlags, ModelFlags};
 use super::keep::Keep;
 use super::outcome::{Failure, Verdict};
+use super::pages::{self, PageFlags, Pages};
 use super::sample::{RangeFlags, SampleFlags, refuse};
 use super::watch::Watch;
 use super::{machine, terminal, wording};
@@ -55,6 +56,8 @@ pub struct Arguments {
     ranges: RangeFlags,
     #[command(flatten)]
     sample: SampleFlags,
+    #[command(flatten)]
+    report: PageFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -111,7 +114,7 @@ fn cover_rules(
         &[&arguments.for_covering()[..], &arguments.goal.for_combinations()].concat(),
         "is not for decision tables",
     )?;
-    let destination = arguments.destination()?;
+    let (destination, pages) = (arguments.destination()?, arguments.pages()?);
     let is_xml =
         arguments.output.as_deref().and_then(Path::extension).is_some_and(|ending| ending.eq_ignore_ascii_case("xml"));
     let is_tck = arguments.format.map_or(is_xml, |format| matches!(format, Format::Tck));
@@ -121,23 +124,26 @@ fn cover_rules(
     let data = format
         .map_or_else(|| Ok(model.write_tck(&chosen.tests).into_bytes()), |format| model.write(&chosen.tests, format));
     destination.write(&data.map_err(|error| Failure::BadInput(error.to_string()))?)?;
+    let page = arguments.model.page("gen", &chosen.account, chosen.verdict == Verdict::AllIsWell);
+    pages.write(|| pages::tables::generated(page, model, &chosen.tests, arguments.ranges.goal()?))?;
     terminal::say(&chosen.account);
     Ok(chosen.verdict)
 }
 
 fn draw(arguments: &Arguments, space: &Space, points: Points) -> Result<Verdict, Failure> {
     refuse(&arguments.for_covering(), "is not for sampling")?;
-    let destination = arguments.destination()?;
+    let (destination, pages) = (arguments.destination()?, arguments.pages()?);
     let format = arguments.format(&destination, None)?;
     let count = arguments.most_tests.map(usize::from);
     let (suite, account) = arguments.sample.draw((&arguments.model, space), &arguments.ranges, points, count)?;
     destination.write(&suite.write(space, format).map_err(|error| Failure::BadInput(error.to_string()))?)?;
+    pages.write(|| pages::parameters::generated(arguments.model.page("gen", &account, true), space, &suite, None))?;
     terminal::say(&account);
     Ok(Verdict::AllIsWell)
 }
 
 fn cover_combinations(arguments: &Arguments, space: &Space, start: Instant) -> Result<Verdict, Failure> {
-    let destination = arguments.destination()?;
+    let (destination, pages) = (arguments.destination()?, arguments.pages()?);
     let keep = arguments.keep.as_deref().map(|path| Keep::read(path, space, &destination)).transpose()?;
     let format = arguments.format(&destination, keep.as_ref().and_then(Keep::format_in_place))?;
 
@@ -160,8 +166,12 @@ fn cover_combinations(arguments: &Arguments, space: &Space, start: Instant) -> R
     let closing = closing_line(space, &options, &generated, sampled, was_stopped);
 
     let write = |suite: &Suite| suite.write(space, format).map_err(|error| Failure::BadInput(error.to_string()));
-    match keep {
-        None => destination.write(&write(&Suite::new(space, &generated.rows))?)?,
+    let suite = match keep {
+        None => {
+            let suite = Suite::new(space, &generated.rows);
+            destination.write(&write(&suite)?)?;
+            suite
+        }
         Some(keep) => {
             keep.sampled.rejoin(&mut generated);
             let suite = keep.carry_over(space, &generated, format);
@@ -170,8 +180,11 @@ fn cover_combinations(arguments: &Arguments, space: &Space, start: Instant) -> R
             keep.save_what_would_be_lost(&changes, &suite, &data)?;
             destination.write(&data)?;
             terminal::say(&changes.account);
+            suite
         }
-    }
+    };
+    let page = arguments.model.page("gen", &closing, true);
+    pages.write(|| pages::parameters::generated(page, space, &suite, Some(options.strength)))?;
     terminal::say(&closing);
     Ok(Verdict::AllIsWell)
 }
@@ -193,6 +206,10 @@ impl Arguments {
             self.effort.for_search(),
             ("--time", self.time.is_some()),
         ]
+    }
+
+    fn pages(&self) -> Result<Pages, Failure> {
+        self.report.open(self.output.as_deref())
     }
 
     fn destination(&self) -> Result<Destination, Failure> {

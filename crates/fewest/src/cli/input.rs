@@ -180,6 +180,11 @@ impl ModelFlags {
         [self.path.clone(), self.path.join("fewest.toml")].into_iter().chain(pair)
     }
 
+    /// A report on this model, with nothing below its headline.
+    pub fn page(&self, command: &str, headline: &str, is_well: bool) -> fewest::report::Page {
+        fewest::report::Page::new(command, &self.path.display().to_string(), headline, is_well)
+    }
+
     /// The refusal of a model that allows no test at all.
     pub fn contradiction(&self, space: &Space) -> Failure {
         let rules = verify::contradiction(space).unwrap_or_default();

@@ -24,7 +24,8 @@ pub struct Arguments {
 
 pub fn run(Arguments { shards, output, report: flags }: &Arguments) -> Result<Verdict, Failure> {
     let proven = Shards::prove(shards.iter().map(|path| Results::open(path)).try_collect()?)?;
-    let printer = flags.open()?;
+    let mut printer = flags.open()?;
+    printer.folders.results = Some(output.clone());
     let (report, name) = (proven.merge(output)?, output.display().to_string());
     terminal::say(&format!("{name} holds each test exactly once, from {}", counted(shards.len() as u64, "shard")));
     printer.print(

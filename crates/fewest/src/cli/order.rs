@@ -42,6 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     if has_only_table && !output.is_names() {
         return Err(Failure::BadInput("--explain takes standard output; write the order to a file with -o".to_owned()));
     }
+    let pages = output.pages()?;
     let suite = sources.gather(technique.level())?;
     let explained = arguments.explain.then(|| suite.explain(&technique)).transpose().map_err(diagnosed)?;
     let order = match &explained {
@@ -67,7 +68,10 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
         terminal::print(reasons.iter().map(|own| line(own)).join("").as_bytes())?;
     }
     let summaries = [Some(closing_line(&suite, &order, &arguments.technique)), output.summary(&suite, &order, &chosen)];
-    terminal::say(&summaries.iter().flatten().join("; "));
+    let line = summaries.iter().flatten().join("; ");
+    let reasons = reasons.iter().map(|own| own.why.as_str()).collect_vec();
+    pages.write(|| Ok(super::pages::ranking::ordered(sources.page("order", &line), &suite, &chosen, &reasons)))?;
+    terminal::say(&line);
     Ok(Verdict::AllIsWell)
 }
 

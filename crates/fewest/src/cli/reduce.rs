@@ -44,6 +44,7 @@ enum Measure {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let Arguments { sources, output, by, .. } = arguments;
     let (technique, destination) = (ranking::technique(&arguments.technique)?, output.open(sources)?);
+    let pages = output.pages()?;
     let suite = sources.gather(technique.level())?;
     let covered = suite.evidence.matrix(COVERED).ok_or_else(|| {
         Failure::BadInput(
@@ -71,7 +72,13 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
         "caution": CAUTION,
     });
     destination.write(&output.render(&suite, &chosen, more)?)?;
-    terminal::say(&closing_line(&suite, &reduction, elements, *by));
+    let line = closing_line(&suite, &reduction, elements, *by);
+    pages.write(|| {
+        let mut page = sources.page("reduce", &line);
+        page.warnings.extend(output.summary(&suite, &order, &chosen).into_iter().chain([CAUTION.to_owned()]));
+        Ok(super::pages::ranking::ordered(page, &suite, &chosen, &[]))
+    })?;
+    terminal::say(&line);
     terminal::say(&output.summary(&suite, &order, &chosen).unwrap_or_default());
     terminal::say(&blind_line(covered, &reduction));
     terminal::say(&format!("note: {CAUTION}"));

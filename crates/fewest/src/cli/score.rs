@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::outcome::{Failure, Verdict};
+use super::pages::PageFlags;
 use super::ranking::{self, SourceFlags, diagnosed};
 use super::terminal;
 use super::wording::{counted, printable};
@@ -34,17 +35,22 @@ pub struct Arguments {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    report: PageFlags,
 }
 
 /// Scores with their names, and what they were taken on.
 struct Table {
     rows: Vec<(String, Score)>,
+    /// The order of each row, unless the rows are means over builds.
+    orders: Vec<Vec<usize>>,
     /// `faults` or `builds`, and how many.
     basis: (&'static str, usize),
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Verdict, Failure> {
     let named: Vec<Technique> = arguments.technique.iter().map(|word| ranking::technique(word)).try_collect()?;
+    let pages = arguments.report.open(None)?;
     let is_order_stated = arguments.order.is_some();
     arguments.sources.inputs.extend(arguments.order.take());
     let level = named.first().and_then(Technique::level);
@@ -58,7 +64,9 @@ pub fn run(mut arguments: Arguments) -> Result<Verdict, Failure> {
     let alike = named.iter().take_while(|technique| !suite.has_levels || technique.level() == level).count();
     let mut table = table_of(&suite, &arguments.technique[..alike])?;
     for (word, technique) in arguments.technique.chunks(1).zip(&named).skip(alike) {
-        table.rows.extend(table_of(&arguments.sources.gather_quietly(technique.level())?, word)?.rows);
+        let more = table_of(&arguments.sources.gather_quietly(technique.level())?, word)?;
+        table.rows.extend(more.rows);
+        table.orders.extend(more.orders);
     }
     let missed =
         suite.evidence.matrix(FAULTS).map_or(0, |faults| faults.holders().iter().filter(|&&own| own == 0).count());
@@ -66,12 +74,15 @@ pub fn run(mut arguments: Arguments) -> Result<Verdict, Failure> {
         terminal::say(&format!("warning: the tests miss {}; only NAPFD counts that", counted(missed as u64, "fault")));
     }
     terminal::print(if arguments.json { table.json(&suite) } else { table.text() }.as_bytes())?;
-    terminal::say(&match table.basis {
+    let line = match table.basis {
         ("builds", count) => {
             format!("means over the {} with a failure, of {}", counted(count as u64, "build"), suite.builds.len())
         }
         (_, count) => format!("{} and {}", counted(suite.names.len() as u64, "test"), counted(count as u64, "fault")),
-    });
+    };
+    let page = arguments.sources.page("score", &line);
+    pages.write(|| Ok(super::pages::ranking::scored(page, &suite, &table.rows, &table.orders)))?;
+    terminal::say(&line);
     Ok(Verdict::AllIsWell)
 }
 
@@ -96,17 +107,16 @@ fn against_faults(
             Failure::BadInput("none of the tests reveals a fault, so there is nothing to score".to_owned())
         })
     };
-    let mut rows = Vec::new();
-    if has_order {
-        rows.push(("order".to_owned(), scored(&(0..suite.names.len()).collect_vec())?));
+    let (names, orders) = if has_order {
+        (vec!["order".to_owned()], vec![(0..suite.names.len()).collect_vec()])
     } else {
         let has_coverage = suite.evidence.matrix(fewest::rank::COVERED).is_some();
         let (names, techniques) = techniques(words, if has_coverage { &FOR_COVERAGE } else { &FOR_HISTORY })?;
-        for (name, technique) in names.into_iter().zip(techniques) {
-            rows.push((name, scored(&suite.order(&technique).map_err(diagnosed)?)?));
-        }
-    }
-    Ok(Table { rows, basis: ("faults", faults.columns()) })
+        (names, techniques.iter().map(|technique| suite.order(technique).map_err(diagnosed)).try_collect()?)
+    };
+    let rows =
+        names.into_iter().zip(&orders).map(|(name, order)| scored(order).map(|own| (name, own))).try_collect()?;
+    Ok(Table { rows, orders, basis: ("faults", faults.columns()) })
 }
 
 fn replayed(arguments: &Arguments, words: &[String], suite: &Gathered) -> Result<Table, Failure> {
@@ -123,13 +133,13 @@ fn replayed(arguments: &Arguments, words: &[String], suite: &Gathered) -> Result
     let means = means.ok_or_else(|| {
         Failure::BadInput("no past build has a failure and two tests, so there is nothing to score".to_owned())
     })?;
-    Ok(Table { rows: names.into_iter().zip(means).collect(), basis: ("builds", scores[0].len()) })
+    Ok(Table { rows: names.into_iter().zip(means).collect(), orders: Vec::new(), basis: ("builds", scores[0].len()) })
 }
 
 impl Table {
     fn text(&self) -> String {
         let line = |(name, score): &(String, Score)| {
-            let Score { apfd, apfdc, napfd, first_failure, first_failure_time } = score;
+            let Score { apfd, apfdc, napfd, first_failure, first_failure_time, .. } = score;
             format!(
                 "{}\t{apfd:.4}\t{apfdc:.4}\t{napfd:.4}\t{first_failure:.2}\t{first_failure_time:.4}\n",
                 printable(name)

@@ -2,18 +2,8 @@
 
 use fewest::logic::Level;
 use fewest::model::{Pick, Space};
-use itertools::Either::{Left, Right};
+pub use fewest::report::wording::{counted, number, printable, seconds};
 use itertools::Itertools;
-
-/// A number with its thousands marked.
-pub fn number(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
-}
-
-/// "1 test", "2 tests".
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
-}
 
 /// A number that may be too large for all its digits to help.
 pub fn roughly(count: f64) -> String {
@@ -25,12 +15,6 @@ pub fn some_of(names: &[&str]) -> String {
     const LISTED: usize = 8;
     let rest = if names.len() > LISTED { format!(" and {} more", names.len() - LISTED) } else { String::new() };
     printable(&names.iter().take(LISTED).join(", ")) + &rest
-}
-
-/// Users' text with its control characters spelled out, so that it keeps to its line and cannot steer a terminal.
-pub fn printable(text: &str) -> String {
-    let shown = |c: char| if c.is_control() { Left(c.escape_default()) } else { Right(std::iter::once(c)) };
-    text.chars().flat_map(shown).collect()
 }
 
 /// "OS=Linux, Browser=Firefox".

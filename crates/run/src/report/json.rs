@@ -66,6 +66,7 @@ impl<T: Test> Report<'_, T> {
             "id": cause.id,
             "command": cause.command.as_ref().map(line),
             "reference_command": cause.reference_command.as_ref().map(line),
+            "lacks_environment": cause.command.as_ref().is_some_and(|own| own.full != line(own)),
             "holds_everywhere": cause.holds_everywhere,
             "failing_rows": cause.failing_rows,
             "passing_rows": cause.passing_rows,

@@ -46,6 +46,8 @@ pub struct Report<'a, T> {
     pub changes: Vec<Change>,
     /// See [`Oracle::slight_failure`](crate::Oracle::slight_failure). No suspects are ranked for it.
     pub slight: Option<Outcome>,
+    /// The folder with a plugin's WAV files, if any were written.
+    pub sounds: Option<std::path::PathBuf>,
 }
 
 /// A way in which the target's interface is not the reference's.
@@ -115,6 +117,7 @@ impl<'a, T: Test> Report<'a, T> {
             warnings: Vec::new(),
             changes: Vec::new(),
             slight: None,
+            sounds: None,
         }
     }
 

@@ -239,13 +239,21 @@ fn table(graph: &mut Graph, source: &Source, node: &Node, content: &Content, sco
         |column: &Entry| (!column.field().is_empty()).then(|| scope.expression(graph, column.field())).transpose();
     let subjects: Vec<Option<Id>> = content.inputs.iter().map(subject).try_collect()?;
     let mut known: FxHashMap<(Option<Id>, &str), Option<Id>> = FxHashMap::default();
+    let text_of =
+        |cell: &str| serde_json::from_str(cell).map_or_else(|_| cell.to_owned(), Option::<String>::unwrap_or_default);
+    let heading = |column: &Entry| if column.field().is_empty() { &column.name } else { column.field() }.to_owned();
+    table.written.inputs = content.inputs.iter().map(heading).collect();
+    table.written.outputs = content.outputs.iter().map(heading).collect();
     for (cells, number) in content.rules.iter().zip(1..) {
+        let written =
+            |column: &Entry| cells.get(column.id.as_str()).map(|cell| text_of(cell.get())).unwrap_or_default();
+        table.written.rules.push(content.inputs.iter().chain(&content.outputs).map(written).collect());
         let mut read = |column: &Entry, subject: Option<Id>| {
             let Some(cell) = cells.get(column.id.as_str()).map(|cell| cell.get()) else { return Ok(None) };
             if let Some(&id) = known.get(&(subject, cell)) {
                 return Ok(id);
             }
-            let text = serde_json::from_str::<Option<String>>(cell).map_or(cell.to_owned(), Option::unwrap_or_default);
+            let text = text_of(cell);
             let id = match subject {
                 _ if text.trim().is_empty() => Ok(None),
                 Some(subject) => scope.tests(graph, subject, &text),

@@ -10,6 +10,7 @@ use fewest::records::{Gathered, Sources, gather};
 use itertools::Itertools;
 
 use super::outcome::Failure;
+pub use super::wording::seconds;
 use super::wording::{counted, printable};
 use super::{generate, terminal};
 
@@ -96,6 +97,13 @@ impl SourceFlags {
         gather(&sources).map_err(diagnosed)
     }
 
+    /// A report on these inputs, with nothing below its headline.
+    pub fn page(&self, command: &str, headline: &str) -> fewest::report::Page {
+        let names = self.files().map(Path::to_string_lossy).collect_vec();
+        let subject = super::wording::some_of(&names.iter().map(AsRef::as_ref).collect_vec());
+        fewest::report::Page::new(command, &subject, &headline.replace('`', ""), true)
+    }
+
     /// All that may be read.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let lists = self.inputs.iter().chain(&self.history).chain(&self.data);
@@ -157,10 +165,4 @@ pub fn costs_for(known: Option<&[f64]>, tests: usize, budget: Option<Budget>) ->
 
 pub fn needs_durations(what: &str) -> Failure {
     Failure::BadInput(format!("{what} needs the tests' durations; give JUnit XML or a history with --history"))
-}
-
-/// A duration, to three digits or to the second.
-pub fn seconds(seconds: f64) -> String {
-    let decimals = [100.0, 10.0, 1.0].into_iter().take_while(|&least| seconds < least).count();
-    format!("{seconds:.decimals$} s")
 }

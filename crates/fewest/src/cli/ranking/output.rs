@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::{SourceFlags, costs_for, diagnosed, seconds};
 use crate::cli::destination::{Destination, is_same_file};
 use crate::cli::outcome::Failure;
+use crate::cli::pages::{PageFlags, Pages};
 use crate::cli::wording::{counted, number};
 
 const JSON_VERSION: u32 = 1;
@@ -33,6 +34,8 @@ pub struct OutputFlags {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    report: PageFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -60,6 +63,10 @@ impl OutputFlags {
             return Err(Failure::BadInput(format!("{} is an input; write to another file", path.display())));
         }
         Destination::open(self.output.as_deref())
+    }
+
+    pub fn pages(&self) -> Result<Pages, Failure> {
+        self.report.open(self.output.as_deref())
     }
 
     pub fn is_json(&self) -> bool {

@@ -1,10 +1,12 @@
 //! `fewest check TABLE`.
 
+use fewest::report::Page;
 use fewest::tables::{Finding, FindingKind, Model};
 use itertools::Itertools;
 
 use super::{JSON_VERSION, MOST_LISTED, json_line, settings};
 use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::pages::{Pages, tables};
 use crate::cli::terminal;
 use crate::cli::wording::{counted, printable};
 
@@ -14,7 +16,7 @@ struct Json<'a> {
     findings: &'a [Finding],
 }
 
-pub fn run(model: &Model, is_json: bool, lists_all: bool) -> Result<Verdict, Failure> {
+pub fn run(model: &Model, is_json: bool, lists_all: bool, pages: Pages) -> Result<Verdict, Failure> {
     let findings = model.check();
     let shown = findings.iter().filter(|finding| finding.is_fault || lists_all);
     let shown = shown.take(if lists_all { usize::MAX } else { MOST_LISTED });
@@ -36,6 +38,7 @@ pub fn run(model: &Model, is_json: bool, lists_all: bool) -> Result<Verdict, Fai
     if notes > 0 {
         line += &format!("; {} on what a hit policy or default provides for", counted(notes as u64, "note"));
     }
+    pages.write(|| Ok(tables::checked(Page::new("check", &model.name, &line, faults == 0), model, &findings)))?;
     if !is_json && !lists_all && (notes > 0 || faults > MOST_LISTED) {
         line += "; --all lists everything";
     }
@@ -43,8 +46,8 @@ pub fn run(model: &Model, is_json: bool, lists_all: bool) -> Result<Verdict, Fai
     Ok(if faults == 0 { Verdict::AllIsWell } else { Verdict::Findings })
 }
 
-fn text(finding: &Finding) -> String {
-    let kind = match finding.kind {
+pub fn name_of(kind: FindingKind) -> &'static str {
+    match kind {
         FindingKind::Gap => "gap",
         FindingKind::Overlap => "overlap",
         FindingKind::Masked => "masked",
@@ -52,7 +55,11 @@ fn text(finding: &Finding) -> String {
         FindingKind::MissingOutput => "missing output",
         FindingKind::ForbiddenOutput => "forbidden output",
         FindingKind::Opaque => "undecided",
-    };
+    }
+}
+
+fn text(finding: &Finding) -> String {
+    let kind = name_of(finding.kind);
     let head =
         format!("{}{kind} in {}: {}", if finding.is_fault { "" } else { "note: " }, finding.table, finding.message);
     let details = [("where", printable(&finding.region)), ("as for", settings(&finding.witness))];

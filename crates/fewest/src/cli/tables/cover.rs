@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use fewest::report::{List, Page};
 use fewest::tables::{Coverage, Flaw, Goal, Model, Obligation};
 use itertools::Itertools;
 
 use super::choose::noun;
 use super::{JSON_VERSION, MOST_LISTED, json_line, obligation, read_cases, settings, warn_about_impossible};
 use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::pages::{Pages, tables};
 use crate::cli::terminal;
 use crate::cli::wording::{self, counted, printable};
 
@@ -22,9 +24,17 @@ struct Json<'a> {
     impossible: &'a [Obligation],
 }
 
-pub fn run(model: &Model, suite: &Path, goal: Goal, is_json: bool, lists_all: bool) -> Result<Verdict, Failure> {
+pub fn run(
+    model: &Model,
+    suite: &Path,
+    goal: Goal,
+    is_json: bool,
+    lists_all: bool,
+    pages: Pages,
+) -> Result<Verdict, Failure> {
     let cases = read_cases(model, suite)?;
-    let Coverage { required, missing, impossible, invalid } = &model.cover(&cases, goal);
+    let coverage = model.cover(&cases, goal);
+    let Coverage { required, missing, impossible, invalid, .. } = &coverage;
     let (required, covered, tests) = (*required, required - missing.len(), cases.len());
     let listed = &missing[..if lists_all { missing.len() } else { missing.len().min(MOST_LISTED) }];
     let output = if is_json {
@@ -48,11 +58,24 @@ pub fn run(model: &Model, suite: &Path, goal: Goal, is_json: bool, lists_all: bo
     if !invalid.is_empty() {
         line += &format!("; {}", counted(invalid.len() as u64, "invalid test"));
     }
+    let is_well = missing.is_empty() && invalid.is_empty();
+    pages.write(|| {
+        let mut page = Page::new("cover", &model.name, &line, is_well);
+        let flawed = invalid.iter().map(|(at, own)| [format!("test {}", at + 1), flaw(own)]);
+        page.add(List::new("Invalid tests", ["Test", "Flaw"], flawed));
+        page.add(List::new(
+            "Missing",
+            ["What", "As for"],
+            missing.iter().map(|own| [obligation(own), settings(&own.witness)]),
+        ));
+        let tests = cases.iter().map(|case| model.evaluate(&case.inputs)).collect_vec();
+        tables::with_suite(page, model, &tests, goal, &coverage)
+    })?;
     if listed.len() < missing.len() {
         line += "; --all lists all that are missing";
     }
     terminal::say(&line);
-    Ok(if missing.is_empty() && invalid.is_empty() { Verdict::AllIsWell } else { Verdict::Findings })
+    Ok(if is_well { Verdict::AllIsWell } else { Verdict::Findings })
 }
 
 fn flaw(flaw: &Flaw) -> String {

@@ -26,7 +26,7 @@ pub fn read_cases(model: &Model, path: &Path) -> Result<Vec<Case>, Failure> {
 }
 
 /// "age=18, member=true".
-fn settings(inputs: &Value) -> String {
+pub fn settings(inputs: &Value) -> String {
     printable(&inputs.leaves().iter().map(|(name, value)| format!("{name}={}", value.plain())).join(", "))
 }
 

@@ -203,7 +203,8 @@ impl JobFlags {
         drop(listing);
         let forebears = job.earlier.into_iter().chain(job.baseline.map(|baseline| &baseline.results));
         forebears.cartesian_product(&journal).try_for_each(|(forebear, journal)| journal.descend_from(forebear))?;
-        let printer = self.report.open()?;
+        let mut printer = self.report.open()?;
+        printer.folders.results = self.output.clone();
 
         let progress = Progress::new(tests.len());
         let hear = |outcome: &Outcome| progress.hear(outcome);

@@ -178,6 +178,7 @@ fn illustrate(
         let test = Loose { id: test.id().to_owned(), values: test.values() };
         write(format!("test-{number}"), test, &verdict.outcome, &mut verdict.excerpt)?;
     }
+    report.sounds = folder;
     Ok(())
 }
 

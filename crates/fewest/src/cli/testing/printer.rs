@@ -8,6 +8,7 @@ use fewest::run::{Report, Test};
 use super::text;
 use crate::cli::destination::Destination;
 use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::pages::{PageFlags, Pages, runs};
 use crate::cli::terminal;
 
 #[derive(clap::Args)]
@@ -19,11 +20,16 @@ pub struct ReportFlags {
     /// Also write it to this file as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    #[command(flatten)]
+    pages: PageFlags,
 }
 
 pub struct Printer {
     json: bool,
     junit: Option<Destination>,
+    pages: Pages,
+    /// Where a page finds whole outputs.
+    pub folders: runs::Folders,
 }
 
 impl ReportFlags {
@@ -35,7 +41,12 @@ impl ReportFlags {
         {
             return Err(Failure::BadInput(format!("--junit would overwrite {}, which is no XML", path.display())));
         }
-        Ok(Printer { json: self.json, junit })
+        Ok(Printer {
+            json: self.json,
+            junit,
+            pages: self.pages.open(self.junit.as_deref())?,
+            folders: Default::default(),
+        })
     }
 }
 
@@ -56,6 +67,7 @@ impl Printer {
             report.write_junit(&mut xml, name)?;
             destination.write(&xml)?;
         }
+        self.pages.write(|| runs::page(report, name, &self.folders))?;
         terminal::say(&text::closing_lines(report));
         Ok(if report.failed() == 0 && report.changes.is_empty() { Verdict::AllIsWell } else { Verdict::Findings })
     }

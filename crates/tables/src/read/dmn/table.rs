@@ -57,11 +57,14 @@ impl<'x> Reader<'x> {
             return Err(Diagnostic::error("a table needs an output, and just one if it is to aggregate"));
         }
 
+        table.written.inputs = subjects.iter().map(|(_, heading)| heading.clone()).collect();
+        table.written.outputs = table.outputs.iter().map(|output| output.name.to_string()).collect();
         for (row, number) in children(element, "rule").zip(1..) {
             let [tests, entries] = ["inputEntry", "outputEntry"].map(|tag| children(row, tag).collect_vec());
             if (tests.len(), entries.len()) != (subjects.len(), columns.len()) {
                 return Err(self.error(row, format!("in `{name}`, rule {number} does not have a cell for each column")));
             }
+            table.written.rules.push(tests.iter().chain(&entries).map(|&cell| text_of(cell)).collect());
             let mut rule = Rule::default();
             for (cell, (subject, heading)) in tests.into_iter().zip(&subjects) {
                 let condition = self.feel(cell).and_then(|text| scope.tests(graph, *subject, &text));

@@ -11,7 +11,7 @@ use crate::graph::{Declaration, Graph, INPUTS, Id, Op};
 use crate::language::{Binding, Parsed, Scope};
 use crate::model::Decision;
 use crate::read::within;
-use crate::table::{HitPolicy, Output, Rule, Table};
+use crate::table::{HitPolicy, Output, Rule, Table, Written};
 use crate::value::{Kind, Value};
 
 /// Reading stops at this many errors.
@@ -80,6 +80,18 @@ fn allowed_marks(layout: &Layout, line: &Line, values: &str) -> Option<String> {
     has_marks.then(|| words.join(", "))
 }
 
+fn written(layout: &Layout) -> Written {
+    let lines = [Role::Input, Role::Output].map(|role| layout.lines.iter().filter(move |line| line.role == Some(role)));
+    let cell = |line: &Line, rule: usize| match line.entries.get(rule).map_or("", |entry| entry.text) {
+        "" if layout.fallbacks[rule] && line.role == Some(Role::Input) => "else".to_owned(),
+        text => text.to_owned(),
+    };
+    let row = |rule| lines.iter().cloned().flatten().map(|line| cell(line, rule)).collect();
+    let rules = (0..layout.fallbacks.len()).map(row).collect();
+    let [inputs, outputs] = lines.map(|lines| lines.map(|line| line.heading.text.to_owned()).collect());
+    Written { inputs, outputs, rules }
+}
+
 impl Builder {
     pub fn table(&mut self, layout: &Layout, name: &str, notation: Notation) -> Result<Vec<Decision>, Diagnostics> {
         let mut table = Table::new(name, layout.policy.unwrap_or(HitPolicy::Unique), self.graph.tables.len());
@@ -145,6 +157,7 @@ impl Builder {
         if !self.errors.is_empty() {
             return Err(Diagnostics(std::mem::take(&mut self.errors)));
         }
+        table.written = written(layout);
         table.rules.iter_mut().for_each(|rule| rule.outputs.resize(table.outputs.len(), None));
         let (names, has_fields) =
             (table.outputs.iter().map(|output| output.name.clone()).collect_vec(), table.gives_record());
