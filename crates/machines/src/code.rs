@@ -11,6 +11,9 @@ pub type FunctionId = usize;
 /// A position in [`Machine::opaque`](crate::machine::Machine::opaque).
 pub type OpaqueId = usize;
 
+/// Stands for a snippet where a symbolic value met an operation that terms cannot express, such as a square root.
+pub const UNSOLVED: OpaqueId = OpaqueId::MAX;
+
 /// The number of a local variable within its [`Code`]. Each run of the code has its own, which start undefined.
 pub type LocalId = usize;
 
@@ -187,6 +190,24 @@ pub enum Builtin {
     IndexOf,
     /// -1, 0 or 1 as the first text sorts before, with or after the second.
     Compare,
+    LastIndexOf,
+    /// `(text or list, start, end?)`, counting negative positions from the end.
+    Slice,
+    /// `(text, start, end?)`, with the two positions in either order.
+    Substring,
+    StartsWith,
+    EndsWith,
+    ToUpperCase,
+    ToLowerCase,
+    Trim,
+    /// `(list, separator?)`
+    Join,
+    ParseInt,
+    ParseFloat,
+    /// JavaScript's `typeof`.
+    TypeOf,
+    /// The milliseconds of a text such as `1.5s` or `200ms`.
+    Milliseconds,
 }
 
 /// Something that code does to the world outside its variables.
@@ -208,12 +229,35 @@ pub enum Effect {
     },
     /// `(handle)`: cancels timers. Gives whether any was running.
     CancelTimer,
+    /// Keeps the event that is being handled for later. Gives true.
+    Defer,
+    /// `(trigger, in_front)`: posts the oldest deferred event that the trigger's name stands for. Gives how many.
+    Recall {
+        /// Whether it takes all such events.
+        all: bool,
+    },
+    /// `(trigger)`: drops the oldest deferred event that the trigger's name stands for. Gives how many.
+    Purge {
+        /// Whether it takes all such events.
+        all: bool,
+    },
     /// `(parts…)`: writes to the log, which tests do not compare.
     Log,
     /// `(condition, message)`: a fault unless the condition holds.
     Assert,
     /// `(message)`: throws a JavaScript error.
     Throw,
+    /// `(list, items…)`: appends to a JavaScript array, and gives its length.
+    Push,
+    /// `(list)`: removes and gives the last item of a JavaScript array, or the first.
+    Pop {
+        /// Whether it takes the first.
+        is_first: bool,
+    },
+    /// `(text)`: JavaScript's `eval`. Text that holds more than constants and operators runs as this snippet.
+    Eval(OpaqueId),
+    /// `(values…)`: runs this snippet, which may also change those of the values that are JavaScript objects.
+    Foreign(OpaqueId),
     /// Ends the machine once this step is over.
     Stop,
 }

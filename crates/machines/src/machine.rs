@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use fewest_model::Source;
+
 use crate::code::{Code, Opaque, OpaqueId};
 use crate::value::{Field, Name, Type, Value};
 
@@ -30,6 +32,8 @@ pub struct Machine {
     pub transitions: Vec<Transition>,
     /// The events that the environment may send. Those of timers are not among them.
     pub inputs: Vec<Event>,
+    /// Those inputs that the machine also sends itself. Tests send one only if a transition cannot be taken otherwise.
+    pub own_events: Vec<Name>,
     /// The parameters of the start, which the initial transition reads as its payload.
     pub start_parameters: Vec<Field>,
     /// The variables.
@@ -60,6 +64,13 @@ pub struct Site {
     pub file: Name,
     /// The line, counted from 1.
     pub line: usize,
+}
+
+impl Site {
+    /// The line of `source` that holds the byte at `offset`.
+    pub fn at(source: &Source, offset: usize) -> Site {
+        Site { file: source.name().into(), line: source.line_at(offset) }
+    }
 }
 
 impl fmt::Display for Site {
@@ -205,8 +216,17 @@ pub enum Guard {
 pub struct Event {
     /// Its name: `port.signal` in UML-RT.
     pub name: Name,
-    /// The fields of its payload.
+    /// The fields of its payload. A single one without a name is the whole payload.
     pub parameters: Vec<Field>,
+}
+
+/// The payload that has one of `arguments` for each of `parameters`.
+pub fn payload(parameters: &[Field], arguments: impl IntoIterator<Item = Value>) -> Value {
+    match parameters {
+        [] => Value::Undefined,
+        [whole] if whole.name.is_empty() => arguments.into_iter().next().unwrap_or_default(),
+        _ => Value::record(parameters.iter().map(|parameter| parameter.name.clone()).zip(arguments)),
+    }
 }
 
 /// A variable of the machine.
@@ -229,6 +249,7 @@ impl Machine {
             states: vec![State::default()],
             transitions: Vec::new(),
             inputs: Vec::new(),
+            own_events: Vec::new(),
             start_parameters: Vec::new(),
             variables: Vec::new(),
             setup: Vec::new(),

@@ -3,6 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use fewest_logic::symbolic::{Scalar, Term};
+
 use crate::code::OpaqueId;
 
 /// A name that is cheap to clone.
@@ -28,6 +30,8 @@ pub enum Value {
     List(Arc<Vec<Value>>),
     /// A structure or an object, its fields in order.
     Record(Arc<Vec<(Name, Value)>>),
+    /// A truth value or number that depends on symbolic payloads. It is never a constant.
+    Symbolic(Term),
     /// Whatever this opaque snippet made it.
     Unknown(OpaqueId),
 }
@@ -69,6 +73,47 @@ impl Value {
     /// A structure or an object.
     pub fn record(fields: impl IntoIterator<Item = (Name, Value)>) -> Value {
         Value::Record(Arc::new(fields.into_iter().collect()))
+    }
+
+    /// The items of a list or the fields of a record.
+    pub fn parts(&self) -> impl Iterator<Item = &Value> {
+        let items = if let Value::List(items) = self { &items[..] } else { &[] };
+        items.iter().chain(self.fields().iter().map(|field| &field.1))
+    }
+
+    /// The fields of a record. Any other value has none.
+    pub fn fields(&self) -> &[(Name, Value)] {
+        if let Value::Record(fields) = self { fields } else { &[] }
+    }
+
+    /// The snippet to blame, if any part of the value is unknown.
+    pub fn blame(&self) -> Option<OpaqueId> {
+        if let Value::Unknown(blame) = self { Some(*blame) } else { self.parts().find_map(Value::blame) }
+    }
+
+    /// Whether no part of it is symbolic or unknown.
+    pub fn is_concrete(&self) -> bool {
+        !matches!(self, Value::Symbolic(_) | Value::Unknown(_)) && self.parts().all(Value::is_concrete)
+    }
+
+    /// The value with each symbolic part replaced.
+    pub fn map_terms(&self, replace: &mut impl FnMut(Term) -> Value) -> Value {
+        match self {
+            Value::Symbolic(term) => replace(*term),
+            Value::List(items) => Value::list(items.iter().map(|item| item.map_terms(replace))),
+            Value::Record(fields) => Value::record(fields.iter().map(|own| (own.0.clone(), own.1.map_terms(replace)))),
+            _ => self.clone(),
+        }
+    }
+}
+
+impl From<Scalar> for Value {
+    fn from(scalar: Scalar) -> Value {
+        match scalar {
+            Scalar::Bool(truth) => Value::Bool(truth),
+            Scalar::Int(number) => Value::Int(number),
+            Scalar::Real(number) => Value::real(number),
+        }
     }
 }
 

@@ -1,0 +1,252 @@
+//! What code may read and write, found without running it.
+
+use std::collections::BTreeSet;
+
+use fixedbitset::FixedBitSet;
+
+use crate::code::{Binary, Code, Effect, Expr, LocalId, Mode, Statement};
+use crate::machine::{Guard, Machine, VariableId};
+
+/// All that some code may do.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Footprint {
+    pub reads: BTreeSet<VariableId>,
+    pub writes: BTreeSet<VariableId>,
+    pub writes_locals: BTreeSet<LocalId>,
+    /// Whether it changes a JavaScript object, which any variable may share.
+    pub mutates: bool,
+    pub sends: bool,
+    pub logs: bool,
+    /// Whether it queues events, starts or cancels timers, or stops the machine.
+    pub steers: bool,
+    pub may_fault: bool,
+    pub may_throw: bool,
+    /// Whether it may leave by `return`, or by a `break` or `continue` of a loop around it.
+    pub jumps: bool,
+    pub is_opaque: bool,
+}
+
+impl Footprint {
+    /// Whether running it leaves no trace but its value.
+    pub fn is_pure(&self) -> bool {
+        self.writes.is_empty()
+            && self.writes_locals.is_empty()
+            && !(self.mutates || self.sends || self.logs || self.steers || self.may_throw)
+    }
+}
+
+/// The footprints of a machine's functions, which give those of any of its code.
+#[derive(Debug)]
+pub(crate) struct Footprints<'m> {
+    machine: &'m Machine,
+    functions: Vec<Footprint>,
+}
+
+impl<'m> Footprints<'m> {
+    pub fn new(machine: &'m Machine) -> Footprints<'m> {
+        let mut all = Footprints { machine, functions: vec![Footprint::default(); machine.functions.len()] };
+        loop {
+            let grown: Vec<_> = machine.functions.iter().map(|function| all.of_block(&function.body)).collect();
+            if grown == all.functions {
+                return all;
+            }
+            all.functions = grown;
+        }
+    }
+
+    pub fn of_block(&self, block: &[Statement]) -> Footprint {
+        let mut footprint = Footprint::default();
+        self.add_block(block, Within::default(), &mut footprint);
+        footprint
+    }
+
+    pub fn of_expr(&self, expr: &Expr) -> Footprint {
+        let mut footprint = Footprint::default();
+        self.add_expr(expr, &mut footprint);
+        footprint
+    }
+
+    fn add_block(&self, block: &[Statement], within: Within, footprint: &mut Footprint) {
+        for statement in block {
+            match statement {
+                Statement::Do(expr) => self.add_expr(expr, footprint),
+                Statement::If(condition, yes, no) => {
+                    self.add_expr(condition, footprint);
+                    self.add_block(yes, within, footprint);
+                    self.add_block(no, within, footprint);
+                }
+                Statement::Loop { condition, body, next, .. } => {
+                    self.add_expr(condition, footprint);
+                    self.add_block(body, Within { breakable: true, a_loop: true }, footprint);
+                    self.add_block(next, within, footprint);
+                }
+                Statement::Breakable(body) => self.add_block(body, Within { breakable: true, ..within }, footprint),
+                Statement::Break => footprint.jumps |= !within.breakable,
+                Statement::Continue => footprint.jumps |= !within.a_loop,
+                Statement::Return(expr) => {
+                    self.add_expr(expr, footprint);
+                    footprint.jumps = true;
+                }
+            }
+        }
+    }
+
+    fn add_expr(&self, expr: &Expr, footprint: &mut Footprint) {
+        match expr {
+            Expr::Variable(variable) => _ = footprint.reads.insert(*variable),
+            Expr::Assign(place, _) => add_place(place, footprint),
+            Expr::Member(Mode::Script, base, _) => footprint.may_throw |= **base != Expr::Payload,
+            Expr::Member(_, _, key) => footprint.may_fault |= !matches!(**key, Expr::Constant(_)),
+            Expr::Binary(Binary::Divide | Binary::Remainder, Mode::Int(_), _, divisor) => {
+                footprint.may_fault |= !matches!(**divisor, Expr::Constant(_));
+            }
+            Expr::Call(function, _) => {
+                let called = &self.functions[*function];
+                footprint.reads.extend(&called.reads);
+                footprint.writes.extend(&called.writes);
+                footprint.mutates |= called.mutates;
+                footprint.sends |= called.sends;
+                footprint.logs |= called.logs;
+                footprint.steers |= called.steers;
+                footprint.may_fault |= called.may_fault;
+                footprint.may_throw |= called.may_throw;
+                footprint.is_opaque |= called.is_opaque;
+            }
+            Expr::Opaque(snippet) => {
+                let opaque = &self.machine.opaque[*snippet];
+                footprint.writes.extend(&opaque.writes);
+                footprint.writes_locals.extend(&opaque.writes_locals);
+                footprint.sends |= opaque.may_send;
+                footprint.is_opaque = true;
+            }
+            Expr::Effect(Effect::Send | Effect::Reply, _) => footprint.sends = true,
+            Expr::Effect(Effect::Log, _) => footprint.logs = true,
+            Expr::Effect(Effect::Assert, _) => footprint.may_fault = true,
+            Expr::Effect(Effect::Eval(_), _) => footprint.may_throw = true,
+            Expr::Effect(Effect::Foreign(snippet), values) => {
+                self.add_expr(&Expr::Opaque(*snippet), footprint);
+                footprint.mutates |= values.iter().any(|value| !matches!(value, Expr::Constant(_)));
+            }
+            Expr::Effect(Effect::Push | Effect::Pop { .. }, _) => footprint.mutates = true,
+            Expr::Effect(..) => footprint.steers = true,
+            _ => {}
+        }
+        expr.operands().into_iter().for_each(|operand| self.add_expr(operand, footprint));
+    }
+
+    /// See [`Interpreter::deciding_variables`](crate::interpreter::Interpreter::deciding_variables).
+    pub fn deciding_variables(&self, minds_errors: bool) -> FixedBitSet {
+        let mut deciding = FixedBitSet::with_capacity(self.machine.variables.len());
+        self.machine.guards().for_each(|guard| deciding.extend(self.of_block(&guard.body).reads));
+        let mut flows = Vec::new();
+        self.machine.actions().for_each(|code| self.list_flows(&code.body, &BTreeSet::new(), &mut flows));
+        loop {
+            let before = deciding.count_ones(..);
+            for flow in &flows {
+                let is_local = flow.jumps || !flow.writes_locals.is_empty();
+                let is_seen = flow.steers || flow.mutates || flow.may_fault || flow.may_throw && minds_errors;
+                if is_local || is_seen || flow.writes.iter().any(|&variable| deciding.contains(variable)) {
+                    deciding.extend(flow.reads.iter().copied());
+                }
+            }
+            if deciding.count_ones(..) == before {
+                return deciding;
+            }
+        }
+    }
+
+    /// The footprint of each simple statement, with the variables that decide whether it runs among its reads.
+    fn list_flows(&self, block: &[Statement], deciding: &BTreeSet<VariableId>, flows: &mut Vec<Footprint>) {
+        for statement in block {
+            let mut flow = match statement {
+                Statement::If(condition, ..) => self.of_expr(condition),
+                _ => self.of_block(std::slice::from_ref(statement)),
+            };
+            flow.reads.extend(deciding);
+            if let Statement::If(_, yes, no) = statement {
+                self.list_flows(yes, &flow.reads, flows);
+                self.list_flows(no, &flow.reads, flows);
+            }
+            flows.push(flow);
+        }
+    }
+}
+
+/// What lies between a statement and the start of the code whose footprint is taken.
+#[derive(Clone, Copy, Default)]
+struct Within {
+    breakable: bool,
+    a_loop: bool,
+}
+
+fn add_place(place: &Expr, footprint: &mut Footprint) {
+    match place {
+        Expr::Variable(variable) => _ = footprint.writes.insert(*variable),
+        Expr::Local(local) => _ = footprint.writes_locals.insert(*local),
+        Expr::Member(Mode::Script, ..) => footprint.mutates = true,
+        Expr::Member(_, whole, _) => add_place(whole, footprint),
+        _ => {}
+    }
+}
+
+impl Machine {
+    /// The code of every guard.
+    pub fn guards(&self) -> impl Iterator<Item = &Code> {
+        self.transitions.iter().flat_map(|transition| transition.guards())
+    }
+
+    /// All code that is neither a guard nor a function.
+    pub fn actions(&self) -> impl Iterator<Item = &Code> {
+        let of_states = self.states.iter().flat_map(|state| state.entry.iter().chain(&state.exit).chain(&state.result));
+        self.setup.iter().chain(of_states).chain(self.transitions.iter().flat_map(|transition| &transition.action))
+    }
+
+    /// All code.
+    pub fn code(&self) -> impl Iterator<Item = &Code> {
+        self.guards().chain(self.actions()).chain(&self.functions)
+    }
+
+    /// The transitions whose guards or actions run an opaque snippet.
+    pub fn opaque_transitions(&self) -> Vec<usize> {
+        let footprints = Footprints::new(self);
+        let is_opaque = |at: &usize| {
+            let transition = &self.transitions[*at];
+            transition.guards().chain(&transition.action).any(|code| footprints.of_block(&code.body).is_opaque)
+        };
+        (0..self.transitions.len()).filter(is_opaque).collect()
+    }
+}
+
+impl crate::machine::Transition {
+    /// The code of its guard and of its triggers' guards.
+    pub fn guards(&self) -> impl Iterator<Item = &Code> {
+        let own = if let Guard::When(code) = &self.guard { Some(code) } else { None };
+        self.triggers.iter().filter_map(|trigger| trigger.guard.as_ref()).chain(own)
+    }
+}
+
+impl Code {
+    /// Calls `visit` on each expression and all its operands, but not on those of called functions.
+    pub fn visit<'c>(&'c self, visit: &mut impl FnMut(&'c Expr)) {
+        let mut blocks = vec![&self.body];
+        let mut exprs = Vec::new();
+        while let Some(block) = blocks.pop() {
+            for statement in block {
+                match statement {
+                    Statement::Do(expr) | Statement::Return(expr) => exprs.push(expr),
+                    Statement::If(condition, one, other)
+                    | Statement::Loop { condition, body: one, next: other, .. } => {
+                        exprs.push(condition);
+                        blocks.extend([one, other]);
+                    }
+                    Statement::Breakable(body) => blocks.push(body),
+                    Statement::Break | Statement::Continue => {}
+                }
+            }
+        }
+        while let Some(expr) = exprs.pop() {
+            visit(expr);
+            exprs.extend(expr.operands());
+        }
+    }
+}

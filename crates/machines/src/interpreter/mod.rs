@@ -1,0 +1,310 @@
+//! Gives a machine its meaning, on concrete, symbolic and unknown values alike.
+//!
+//! A step takes a [`Configuration`] and an [`Input`], and runs until the machine is at rest. Whatever the values leave
+//! open is put to a [`Decider`].
+
+pub(crate) mod builtins;
+mod chain;
+mod configuration;
+mod decider;
+mod effects;
+mod evaluate;
+mod operators;
+mod places;
+pub(crate) mod script;
+mod scxml;
+mod statements;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use fewest_logic::symbolic::Term;
+use itertools::Itertools;
+
+pub use self::configuration::{Bound, Configuration, Fault, FaultKind, Input, Message, Step, Timer};
+pub use self::decider::{Decider, Guesses, Question};
+use crate::code::Code;
+use crate::footprint::Footprints;
+use crate::machine::{Event, Guard, Machine, ROOT, Semantics, Site, StateId, TransitionId};
+use crate::value::Value;
+
+/// Runs steps of one machine. It holds nothing of any run, so threads can share it.
+#[derive(Debug)]
+pub struct Interpreter<'m> {
+    /// The machine.
+    pub machine: &'m Machine,
+    /// Whether steps keep what is logged.
+    pub keeps_logs: bool,
+    /// Whether steps also test the rivals of each transition that they choose.
+    pub seeks_overlaps: bool,
+    pub(crate) footprints: Footprints<'m>,
+    /// For each state, the positions of the inputs that trigger one of its transitions.
+    heard: Vec<Vec<usize>>,
+    /// For each state, whether a chain may ask for the child that was active last.
+    remembers: Vec<bool>,
+}
+
+/// Something that the environment can do next.
+#[derive(Clone, Debug)]
+pub struct Offer<'m> {
+    /// The input. That of a timer is complete.
+    pub input: Input,
+    /// The event, if the input still needs a payload for its parameters.
+    pub event: Option<&'m Event>,
+}
+
+impl<'m> Interpreter<'m> {
+    /// An interpreter that keeps no logs and seeks no overlaps.
+    pub fn new(machine: &'m Machine) -> Interpreter<'m> {
+        let by_name: BTreeMap<&str, usize> = machine.inputs.iter().map(|event| &*event.name).zip(0..).collect();
+        let heard = machine.states.iter().map(|state| {
+            let triggers = state.outgoing.iter().flat_map(|&transition| &machine.transitions[transition].triggers);
+            let inputs = triggers.flat_map(|trigger| {
+                let prefix = if &*trigger.event == "*" { "" } else { &trigger.event };
+                let named = by_name.range(prefix..).take_while(move |(name, _)| name.starts_with(prefix));
+                named.filter(|(name, _)| trigger.matches(name)).map(|(_, &at)| at)
+            });
+            inputs.sorted_unstable().dedup().collect()
+        });
+        Interpreter {
+            machine,
+            keeps_logs: false,
+            seeks_overlaps: false,
+            footprints: Footprints::new(machine),
+            heard: heard.collect(),
+            remembers: chain::states_that_remember(machine),
+        }
+    }
+
+    /// The variables on which it can depend which transitions are taken. The others only show in outputs.
+    ///
+    /// A thrown error skips the rest of its block. That counts only with `minds_errors`.
+    pub fn deciding_variables(&self, minds_errors: bool) -> fixedbitset::FixedBitSet {
+        self.footprints.deciding_variables(minds_errors)
+    }
+
+    /// Starts the machine, with a record of its [`Machine::start_parameters`].
+    pub fn start(&self, payload: Value, decider: &mut dyn Decider) -> Step {
+        let variables = self.machine.variables.iter().map(|variable| variable.initial.clone()).collect();
+        let configuration = Configuration { variables, ..Configuration::default() };
+        let mut run = Run::new(self, configuration, Message { payload, ..Message::default() }, decider);
+        let result = run.run_all(&self.machine.setup).and_then(|()| match self.machine.semantics {
+            Semantics::Scxml => run.start_chart(),
+            Semantics::UmlRt | Semantics::Walk => run.settle(ROOT),
+        });
+        run.finish(result)
+    }
+
+    /// Handles one input. An event that nothing is waiting for is dropped, and takes no transitions.
+    pub fn step(&self, from: &Configuration, input: &Input, decider: &mut dyn Decider) -> Step {
+        let mut run = Run::new(self, from.clone(), input.message.clone(), decider);
+        if from.has_ended {
+            return run.step;
+        }
+        run.pass_time(input);
+        let result = run.dispatch(input.edge);
+        run.finish(result)
+    }
+
+    /// All that the environment can do and that may have an effect: events that an active state has a trigger for, and
+    /// the expiry of timers. Beside a running timer, each event is offered at once and at the last millisecond.
+    pub fn offers(&self, from: &Configuration) -> Vec<Offer<'m>> {
+        if from.has_ended {
+            return Vec::new();
+        }
+        let machine = self.machine;
+        if machine.semantics == Semantics::Walk {
+            let offer = |&edge: &TransitionId| {
+                let event = machine.transitions[edge].triggers.first().map(|own| own.event.clone()).unwrap_or_default();
+                Offer { input: Input { edge: Some(edge), ..Input::new(event, Value::Undefined) }, event: None }
+            };
+            return from.active().flat_map(|state| &machine.states[state].outgoing).map(offer).collect();
+        }
+        let heard = from.active().chain([ROOT]).flat_map(|state| &self.heard[state]).sorted_unstable().dedup();
+        let mut offers = heard
+            .map(|&at| &machine.inputs[at])
+            .map(|event| Offer {
+                input: Input::new(event.name.clone(), Value::Undefined),
+                event: (!event.parameters.is_empty()).then_some(event),
+            })
+            .collect_vec();
+        let next = from.timers.iter().find(|timer| timer.left.is_some());
+        let prompt = offers.len();
+        let due = next.into_iter().chain(from.timers.iter().filter(|timer| timer.left.is_none()));
+        offers.extend(due.map(|timer| Offer {
+            input: Input { message: timer.message.clone(), after: timer.left.unwrap_or(0), edge: None },
+            event: None,
+        }));
+        if let Some(left @ 2..) = next.and_then(|timer| timer.left) {
+            let late = offers.len();
+            offers.extend_from_within(..prompt);
+            offers[late..].iter_mut().for_each(|offer| offer.input.after = left - 1);
+        }
+        offers
+    }
+}
+
+/// Why evaluation cannot go on.
+type Halt = Box<Fault>;
+
+/// One step while it runs.
+struct Run<'r, 'm> {
+    interpreter: &'r Interpreter<'m>,
+    machine: &'m Machine,
+    decider: &'r mut dyn Decider,
+    step: Step,
+    /// The event that is being handled.
+    message: Message,
+    raised: VecDeque<Message>,
+    posted: VecDeque<Message>,
+    /// The code that is running, and where its locals start.
+    code: Option<&'m Code>,
+    frame: usize,
+    locals: Vec<Value>,
+    /// What holds wherever the expression at hand is evaluated at all, as the left side of `&&` does for its right.
+    assumed: Option<Term>,
+    depth: usize,
+    moves: usize,
+    decisions: usize,
+}
+
+impl<'r, 'm> Run<'r, 'm> {
+    fn new(
+        interpreter: &'r Interpreter<'m>,
+        configuration: Configuration,
+        message: Message,
+        decider: &'r mut dyn Decider,
+    ) -> Run<'r, 'm> {
+        Run {
+            interpreter,
+            machine: interpreter.machine,
+            decider,
+            step: Step { configuration, ..Step::default() },
+            message,
+            raised: VecDeque::new(),
+            posted: VecDeque::new(),
+            code: None,
+            frame: 0,
+            locals: Vec::new(),
+            assumed: None,
+            depth: 0,
+            moves: 0,
+            decisions: 0,
+        }
+    }
+
+    fn dispatch(&mut self, edge: Option<TransitionId>) -> Result<(), Halt> {
+        match self.machine.semantics {
+            Semantics::Scxml => self.dispatch_in_chart(),
+            Semantics::UmlRt => self.dispatch_in_capsule(),
+            Semantics::Walk => self.take_edge(edge),
+        }
+    }
+
+    /// Handles the events that the machine sent itself, and ends the step.
+    fn finish(mut self, mut result: Result<(), Halt>) -> Step {
+        while result.is_ok()
+            && !self.step.configuration.has_ended
+            && let Some(message) = self.raised.pop_front().or_else(|| self.posted.pop_front())
+        {
+            self.message = message;
+            result = self.count_move(None).and_then(|()| self.dispatch(None));
+        }
+        if self.step.configuration.has_ended {
+            self.step.configuration.timers = Default::default();
+        }
+        Step { fault: result.err(), ..self.step }
+    }
+
+    fn fault(&self, kind: FaultKind) -> Halt {
+        Box::new(Fault { kind, site: self.code.map(|code| code.site.clone()).unwrap_or_default() })
+    }
+
+    fn within(&self, bound: Bound, count: usize) -> Result<(), Halt> {
+        if count > bound.limit() { Err(self.fault(FaultKind::Bound(bound))) } else { Ok(()) }
+    }
+
+    fn count_move(&mut self, site: Option<&Site>) -> Result<(), Halt> {
+        self.moves += 1;
+        self.step.work += 1;
+        self.within(Bound::Transitions, self.moves).map_err(|mut fault| {
+            let last = self.step.transitions.last().map(|&last| &self.machine.transitions[last].site);
+            fault.site = site.or(last).cloned().unwrap_or_default();
+            fault
+        })
+    }
+
+    fn ask(&mut self, question: Question) -> Result<bool, Halt> {
+        self.decisions += 1;
+        self.within(Bound::Decisions, self.decisions)?;
+        if let Question::Unknown(blame) = question {
+            self.step.guess.get_or_insert(blame);
+        }
+        Ok(self.decider.decide(question))
+    }
+
+    /// Notes a transition as taken, and runs its action.
+    fn perform(&mut self, transition: TransitionId) -> Result<(), Halt> {
+        let own = &self.machine.transitions[transition];
+        self.count_move(Some(&own.site))?;
+        if !own.is_implicit {
+            self.step.transitions.push(transition);
+        }
+        self.run_all(&own.action)
+    }
+
+    fn enter(&mut self, state: StateId) -> Result<(), Halt> {
+        self.step.configuration.activate(state);
+        self.step.entered.push(state);
+        self.run_all(&self.machine.states[state].entry)
+    }
+
+    fn leave(&mut self, state: StateId) -> Result<(), Halt> {
+        self.run_all(&self.machine.states[state].exit)?;
+        self.step.configuration.deactivate(state);
+        Ok(())
+    }
+
+    /// Whether the event at hand triggers the transition, or else whether it needs none; and whether its guards hold.
+    fn is_enabled(&mut self, transition: TransitionId, has_event: bool) -> Result<bool, Halt> {
+        let own = &self.machine.transitions[transition];
+        let mut is_triggered = !has_event && own.triggers.is_empty();
+        for trigger in own.triggers.iter().filter(|_| has_event) {
+            if trigger.matches(&self.message.event) && trigger.guard.as_ref().map_or(Ok(true), |own| self.test(own))? {
+                is_triggered = true;
+                break;
+            }
+        }
+        Ok(is_triggered && self.guard_holds(transition)?)
+    }
+
+    fn guard_holds(&mut self, transition: TransitionId) -> Result<bool, Halt> {
+        match &self.machine.transitions[transition].guard {
+            Guard::When(code) => self.test(code),
+            Guard::Always | Guard::Else => Ok(true),
+        }
+    }
+
+    /// Notes the later transitions of the same source for which `is_rival` holds for certain, and leaves no other trace.
+    fn note_overlaps(
+        &mut self,
+        chosen: TransitionId,
+        mut is_rival: impl FnMut(&mut Self, TransitionId) -> Result<bool, Halt>,
+    ) {
+        let machine = self.machine;
+        // An unguarded transition behind a guarded one is the usual way to say "else".
+        let is_guarded =
+            |own: TransitionId| machine.semantics == Semantics::Walk || machine.transitions[own].guards().count() > 0;
+        if !self.interpreter.seeks_overlaps || !is_guarded(chosen) {
+            return;
+        }
+        let siblings = &machine.states[machine.transitions[chosen].source].outgoing;
+        for &rival in siblings.iter().skip_while(|&&own| own != chosen).skip(1).filter(|&&own| is_guarded(own)) {
+            let before = (self.step.clone(), self.raised.clone(), self.posted.clone());
+            let overlaps = is_rival(self, rival) == Ok(true) && self.step.guess.is_none();
+            let work = self.step.work;
+            (self.step, self.raised, self.posted) = before;
+            self.step.work = work;
+            self.step.overlaps.extend(overlaps.then_some((chosen, rival)));
+        }
+    }
+}

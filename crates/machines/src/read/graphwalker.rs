@@ -1,0 +1,290 @@
+//! GraphWalker's JSON. All models form one machine, in which vertices with the same `sharedState` are one state.
+
+use fewest_model::{Diagnostic, Source};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::Names;
+use crate::code::{Code, Expr, Statement};
+use crate::javascript::{Dialect, Scripts};
+use crate::machine::{
+    Guard, Machine, ROOT, Semantics, Site, State, StateId, StateKind, Transition, TransitionKind, Trigger,
+};
+use crate::value::Value;
+
+#[derive(Deserialize)]
+struct File<'a> {
+    name: Option<String>,
+    #[serde(borrow)]
+    models: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Graph<'a> {
+    name: Option<String>,
+    start_element_id: Option<String>,
+    actions: Option<Vec<String>>,
+    #[serde(borrow, default)]
+    vertices: Vec<&'a RawValue>,
+    #[serde(borrow, default)]
+    edges: Vec<&'a RawValue>,
+}
+
+/// A vertex or an edge.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Fields {
+    id: Option<String>,
+    name: Option<String>,
+    shared_state: Option<String>,
+    source_vertex_id: Option<String>,
+    target_vertex_id: Option<String>,
+    guard: Option<String>,
+    actions: Option<Vec<String>>,
+}
+
+/// A part of a file, with its place.
+struct Placed<'a, T> {
+    fields: T,
+    source: &'a Source,
+    at: usize,
+}
+
+impl<'a, T: Deserialize<'a>> Placed<'a, T> {
+    fn parse(source: &'a Source, text: &'a str) -> Result<Placed<'a, T>, Diagnostic> {
+        let at = source.span_of(text).start;
+        let fields = serde_json::from_str(text).map_err(|error| {
+            let line: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let mut wrong = (at + line + error.column().saturating_sub(1)).min(source.text().len());
+            while !source.text().is_char_boundary(wrong) {
+                wrong -= 1;
+            }
+            let message = error.to_string();
+            let message = message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0);
+            source.error(wrong..wrong, format!("this is not a GraphWalker model: {message}"))
+        })?;
+        Ok(Placed { fields, source, at })
+    }
+
+    fn all(source: &'a Source, parts: &[&'a RawValue]) -> Result<Vec<Placed<'a, T>>, Diagnostic> {
+        parts.iter().map(|part| Placed::parse(source, part.get())).collect()
+    }
+
+    fn site(&self) -> Site {
+        Site::at(self.source, self.at)
+    }
+
+    fn error(&self, message: String) -> Diagnostic {
+        self.source.error(self.at..self.at + 1, message)
+    }
+}
+
+fn filled(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+struct Model<'a> {
+    name: String,
+    graph: Placed<'a, Graph<'a>>,
+    vertices: Vec<Placed<'a, Fields>>,
+    edges: Vec<Placed<'a, Fields>>,
+}
+
+/// Where the walk starts: in a state, with what arriving there runs, or by an edge.
+enum Start {
+    Vertex(StateId, Vec<Code>),
+    Edge(usize),
+}
+
+struct Reader<'a> {
+    scripts: Scripts,
+    shared: FxHashMap<&'a str, StateId>,
+    /// The id of the vertex that each state but the root was made for.
+    ids: Vec<&'a str>,
+    edge_names: Names,
+    /// Whether ids of edges repeat among the models.
+    qualifies: bool,
+    start: Option<Start>,
+    /// Where edges without a source come from.
+    nowhere: Option<StateId>,
+}
+
+pub(super) fn read(sources: &[Source]) -> Result<Machine, Diagnostic> {
+    let (mut models, mut model_names, mut name) = (Vec::new(), Names::default(), None);
+    for source in sources {
+        let file = Placed::<File>::parse(source, source.text())?.fields;
+        name.get_or_insert_with(|| filled(&file.name).map_or_else(|| super::stem(source), str::to_owned));
+        for graph in Placed::<Graph>::all(source, &file.models)? {
+            let (vertices, edges) =
+                (Placed::all(source, &graph.fields.vertices)?, Placed::all(source, &graph.fields.edges)?);
+            models.push(Model {
+                name: model_names.unique(filled(&graph.fields.name).unwrap_or("model")),
+                graph,
+                vertices,
+                edges,
+            });
+        }
+    }
+    let mut reader = Reader {
+        scripts: Scripts::new(Machine::new(name.unwrap_or_default(), Semantics::Walk), Dialect::JavaScript),
+        shared: FxHashMap::default(),
+        ids: Vec::new(),
+        edge_names: Names::default(),
+        qualifies: !models
+            .iter()
+            .flat_map(|model| &model.edges)
+            .filter_map(|edge| filled(&edge.fields.id))
+            .all_unique(),
+        start: None,
+        nowhere: None,
+    };
+    for model in &models {
+        reader.scripts.scope = if models.len() > 1 { format!("{}/", model.name) } else { String::new() };
+        reader.add_model(model)?;
+    }
+    reader.finish().ok_or_else(|| {
+        let error = sources[0].error(0..0, "no model says where to start");
+        error.with_help("give one model a `startElementId`, the id of a vertex or an edge")
+    })
+}
+
+impl<'a> Reader<'a> {
+    fn actions(&mut self, actions: &Option<Vec<String>>, site: &Site) -> Vec<Code> {
+        let code = |text: &String| {
+            self.scripts.announce(text);
+            Code { site: site.clone(), text: text.trim().to_owned(), body: self.scripts.statements(text, site, 0) }
+        };
+        actions.iter().flatten().filter(|text| !text.trim().is_empty()).map(code).collect()
+    }
+
+    fn add_state(&mut self, id: &'a str, state: State) -> StateId {
+        self.ids.push(id);
+        self.scripts.machine.add_state(state)
+    }
+
+    fn add_model(&mut self, model: &'a Model) -> Result<(), Diagnostic> {
+        let setup = self.actions(&model.graph.fields.actions, &model.graph.site());
+        self.scripts.machine.setup.extend(setup);
+        let mut vertices: FxHashMap<&str, (StateId, Vec<Code>)> = FxHashMap::default();
+        for vertex in &model.vertices {
+            let id = filled(&vertex.fields.id).ok_or_else(|| vertex.error("this vertex has no `id`".to_owned()))?;
+            let (shared, site) = (filled(&vertex.fields.shared_state), vertex.site());
+            let actions = self.actions(&vertex.fields.actions, &site);
+            let state = shared.and_then(|shared| self.shared.get(shared).copied()).unwrap_or_else(|| {
+                let name = filled(&vertex.fields.name).or(shared).unwrap_or(id).to_owned();
+                self.add_state(id, State { name, site, ..State::default() })
+            });
+            self.shared.extend(shared.map(|shared| (shared, state)));
+            if vertices.insert(id, (state, actions)).is_some() {
+                return Err(vertex.error(format!("two vertices have the id `{id}`")));
+            }
+        }
+        let wanted = filled(&model.graph.fields.start_element_id).filter(|_| self.start.is_none());
+        for (edge, number) in model.edges.iter().zip(1..) {
+            let id = filled(&edge.fields.id).map_or_else(|| format!("edge{number}"), str::to_owned);
+            let end = |vertex: &str| {
+                let missing = || edge.error(format!("edge `{id}` names the vertex `{vertex}`, which its model lacks"));
+                vertices.get(vertex).ok_or_else(|| missing().with_nearest(vertex, vertices.keys().copied().sorted()))
+            };
+            let target = filled(&edge.fields.target_vertex_id);
+            let (target, on_arrival) =
+                end(target.ok_or_else(|| edge.error(format!("edge `{id}` has no `targetVertexId`")))?)?;
+            let site = edge.site();
+            let source = match (filled(&edge.fields.source_vertex_id), self.nowhere) {
+                (Some(source), _) => end(source)?.0,
+                (None, Some(nowhere)) => nowhere,
+                (None, None) => {
+                    let start = State {
+                        name: "start".to_owned(),
+                        kind: StateKind::Start,
+                        site: site.clone(),
+                        ..State::default()
+                    };
+                    let nowhere = self.add_state("start", start);
+                    *self.nowhere.insert(nowhere)
+                }
+            };
+            let transition = Transition {
+                name: self.edge_names.unique(&if self.qualifies { format!("{}/{id}", model.name) } else { id.clone() }),
+                source,
+                targets: vec![*target],
+                triggers: filled(&edge.fields.name)
+                    .map(|name| Trigger { event: name.into(), guard: None })
+                    .into_iter()
+                    .collect(),
+                guard: filled(&edge.fields.guard)
+                    .map_or(Guard::Always, |text| Guard::When(self.scripts.guard(text, &site))),
+                action: [self.actions(&edge.fields.actions, &site), on_arrival.clone()].concat(),
+                site,
+                ..Transition::default()
+            };
+            let transition = self.scripts.machine.add_transition(transition);
+            if wanted == Some(&id) {
+                self.start = Some(Start::Edge(transition));
+            }
+        }
+        if let Some(wanted) = wanted.filter(|_| self.start.is_none()) {
+            let missing =
+                || model.graph.error(format!("the `startElementId` `{wanted}` is no vertex or edge of this model"));
+            let (state, actions) = vertices.remove(wanted).ok_or_else(missing)?;
+            self.start = Some(Start::Vertex(state, actions));
+        }
+        Ok(())
+    }
+
+    /// Keeps the other edges of its source shut until the start edge has been taken.
+    fn force_first(&mut self, first: usize) {
+        let source = self.scripts.machine.transitions[first].source;
+        let others =
+            self.scripts.machine.states[source].outgoing.iter().copied().filter(|&own| own != first).collect_vec();
+        if others.is_empty() {
+            return;
+        }
+        let has_started = Expr::Variable(self.scripts.declare("(started)"));
+        let transitions = &mut self.scripts.machine.transitions;
+        let body = vec![Statement::Do(has_started.clone().assign(Expr::Constant(Value::Bool(true))))];
+        transitions[first].action.push(Code { body, ..Code::default() });
+        let answer = |truth| Statement::Return(Expr::Constant(Value::Bool(truth)));
+        for other in others {
+            let mut code = match std::mem::take(&mut transitions[other].guard) {
+                Guard::When(code) => code,
+                _ => Code { body: vec![answer(true)], ..Code::default() },
+            };
+            code.body.insert(0, Statement::If(!has_started.clone(), vec![answer(false)], Vec::new()));
+            transitions[other].guard = Guard::When(code);
+        }
+    }
+
+    fn finish(mut self) -> Option<Machine> {
+        let named_start = self.scripts.machine.states.iter().position(|state| state.name.eq_ignore_ascii_case("start"));
+        let (start, action) = match self.start.take() {
+            Some(Start::Vertex(state, action)) => (state, action),
+            Some(Start::Edge(edge)) => {
+                self.force_first(edge);
+                (self.scripts.machine.transitions[edge].source, Vec::new())
+            }
+            None => (self.nowhere.or(named_start)?, Vec::new()),
+        };
+        let mut machine = self.scripts.finish();
+        if named_start == Some(start) && machine.transitions.iter().all(|edge| edge.targets[0] != start) {
+            machine.states[start].kind = StateKind::Start;
+        }
+        let counts = machine.states.iter().map(|state| state.name.clone()).counts();
+        let mut names = Names::default();
+        for (state, id) in machine.states.iter_mut().skip(1).zip(self.ids) {
+            state.name = names.unique(&if counts[&state.name] > 1 {
+                format!("{}#{id}", state.name)
+            } else {
+                state.name.clone()
+            });
+        }
+        let (name, targets) = (self.edge_names.unique("initial"), vec![start]);
+        let initial =
+            Transition { name, kind: TransitionKind::Initial, source: ROOT, targets, action, ..Transition::default() };
+        machine.add_transition(Transition { is_implicit: true, ..initial });
+        Some(machine)
+    }
+}

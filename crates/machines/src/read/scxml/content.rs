@@ -1,0 +1,257 @@
+//! SCXML's executable content.
+
+use std::path::Path;
+
+use fewest_model::{Diagnostic, Source};
+use itertools::Itertools;
+use roxmltree::Node;
+
+use super::{Element, Reader};
+use crate::code::{Builtin, Code, Effect, Expr, Mode, Opaque, Statement};
+use crate::interpreter::builtins::milliseconds;
+use crate::javascript::{Dialect, for_each};
+use crate::value::Value;
+
+const UNDEFINED: Expr = Expr::Constant(Value::Undefined);
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '$')).filter(|word| !word.is_empty())
+}
+
+impl<'x> Reader<'x> {
+    /// The children of `block` as one piece of code.
+    pub(super) fn content(&mut self, block: Element<'x>) -> Result<Code, Diagnostic> {
+        self.code(block, &block.children().filter(Node::is_element).collect_vec())
+    }
+
+    pub(super) fn code(&mut self, block: Element<'x>, elements: &[Element<'x>]) -> Result<Code, Diagnostic> {
+        let text = elements.iter().map(|&element| self.written(element)).join(" ");
+        Ok(Code { site: self.site(block), text, body: self.statements(elements)? })
+    }
+
+    fn written(&self, element: Element) -> String {
+        self.source.text()[element.range()].split_whitespace().join(" ")
+    }
+
+    /// What stands in the element, or in the file that its `src` names.
+    pub(super) fn text(&self, element: Element) -> Result<String, Diagnostic> {
+        let Some(named) = element.attribute("src") else {
+            return Ok(element.children().filter(Node::is_text).filter_map(|own| own.text()).collect());
+        };
+        let beside = Path::new(self.source.name()).with_file_name(named.strip_prefix("file:").unwrap_or(named));
+        let folder = self.folder.and_then(|folder| folder.canonicalize().ok());
+        let path =
+            beside.canonicalize().ok().filter(|path| path.is_file() && folder.is_some_and(|own| path.starts_with(own)));
+        let path =
+            path.ok_or_else(|| self.error(element, format!("`{named}` is no file within the model's folder")))?;
+        Ok(Source::read(&path)?.text().to_owned())
+    }
+
+    fn required(&self, element: Element<'x>, name: &str) -> Result<&'x str, Diagnostic> {
+        let missing = || self.error(element, format!("`<{}>` needs the attribute `{name}`", element.tag_name().name()));
+        element.attribute(name).ok_or_else(missing)
+    }
+
+    fn expression(&mut self, element: Element, text: &str) -> Expr {
+        self.scripts.expression(text, &self.site(element), self.free_local)
+    }
+
+    fn attribute(&mut self, element: Element, name: &str) -> Option<Expr> {
+        element.attribute(name).filter(|text| !text.trim().is_empty()).map(|text| self.expression(element, text))
+    }
+
+    /// The attribute `name`, or else the value of the expression in `nameexpr`.
+    fn text_or_expression(&mut self, element: Element, name: &str) -> Option<Expr> {
+        element
+            .attribute(name)
+            .map(|text| Expr::text(text.trim()))
+            .or_else(|| self.attribute(element, &format!("{name}expr")))
+    }
+
+    fn opaque(&mut self, element: Element, reason: &str, may_send: bool) -> Expr {
+        let places = element.descendants().flat_map(|own| ["location", "idlocation"].map(|name| own.attribute(name)));
+        let writes =
+            places.flatten().filter_map(|place| words(place).next()).map(|name| self.scripts.declare(name)).collect();
+        let (site, text, reason) = (self.site(element), self.written(element), reason.to_owned());
+        Expr::Opaque(self.scripts.machine.add_opaque(Opaque {
+            site,
+            text,
+            reason,
+            writes,
+            may_send,
+            ..Opaque::default()
+        }))
+    }
+
+    /// What is invoked belongs to the environment, but what it makes the chart assign is unknown.
+    pub(super) fn invocation(&mut self, invoke: Element) -> Code {
+        let body =
+            vec![Statement::Do(self.opaque(invoke, "starts a service, whose events are taken for inputs", false))];
+        Code { site: self.site(invoke), text: "<invoke>".to_owned(), body }
+    }
+
+    pub(super) fn result(&mut self, element: Element<'x>) -> Code {
+        Code {
+            site: self.site(element),
+            text: self.written(element),
+            body: vec![Statement::Return(self.payload(element))],
+        }
+    }
+
+    /// The value of `<data>`, `<assign>` or `<content>`: an expression, JSON, or else text.
+    fn value(&mut self, element: Element) -> Result<Expr, Diagnostic> {
+        if let Some(expr) = self.attribute(element, "expr") {
+            return Ok(expr);
+        }
+        if element.children().any(|child| child.is_element() && child.tag_name().name() != "editorinfo") {
+            return Ok(self.opaque(element, "holds XML", false));
+        }
+        let text = self.text(element)?;
+        Ok(match text.trim() {
+            "" => UNDEFINED,
+            text if text.starts_with(['{', '[', '\'']) || serde_json::from_str::<serde_json::Value>(text).is_ok() => {
+                self.expression(element, text)
+            }
+            text => Expr::text(text.split_whitespace().join(" ")),
+        })
+    }
+
+    fn payload(&mut self, element: Element<'x>) -> Expr {
+        if let Some(content) = self.children(element, "content").next() {
+            return self.value(content).unwrap_or(UNDEFINED);
+        }
+        let listed = element.attribute("namelist").unwrap_or_default().split_whitespace();
+        let mut fields = listed.map(|name| (name.into(), self.expression(element, name))).collect_vec();
+        for parameter in self.children(element, "param") {
+            let value = self.attribute(parameter, "expr").or_else(|| self.attribute(parameter, "location"));
+            fields.push((parameter.attribute("name").unwrap_or_default().into(), value.unwrap_or(UNDEFINED)));
+        }
+        if fields.is_empty() { UNDEFINED } else { Expr::Record(fields) }
+    }
+
+    fn assignment(&mut self, element: Element, location: &str, value: Expr) -> Expr {
+        let is_declared = words(location).next().is_some_and(|name| self.declared.contains(name));
+        if !is_declared && self.scripts.dialect == Dialect::JavaScript {
+            return Expr::Effect(Effect::Throw, vec![Expr::text(format!("`{location}` is not declared"))]);
+        }
+        self.scripts.assignment(location, value, &self.site(element), self.free_local)
+    }
+
+    fn statements(&mut self, elements: &[Element<'x>]) -> Result<Vec<Statement>, Diagnostic> {
+        elements.iter().map(|&element| self.statement(element)).flatten_ok().collect()
+    }
+
+    fn statement(&mut self, element: Element<'x>) -> Result<Vec<Statement>, Diagnostic> {
+        const KNOWN: [&str; 8] = ["raise", "send", "cancel", "assign", "log", "script", "if", "foreach"];
+        let is_own = element.tag_name().namespace() == self.namespace;
+        let expr = match (element.tag_name().name(), is_own) {
+            ("if", true) => return self.conditional(element),
+            ("foreach", true) => return self.foreach(element),
+            ("script", true) => {
+                return Ok(self.scripts.statements(&self.text(element)?, &self.site(element), self.free_local));
+            }
+            ("editorinfo", false) => return Ok(Vec::new()),
+            ("raise", true) => Expr::Effect(Effect::Raise, vec![Expr::text(self.required(element, "event")?.trim())]),
+            ("send", true) => self.send(element)?,
+            ("cancel", true) => {
+                Expr::Effect(Effect::CancelTimer, self.text_or_expression(element, "sendid").into_iter().collect())
+            }
+            ("log", true) => {
+                let label = element.attribute("label").map(|label| Expr::text(format!("{label}: ")));
+                Expr::Effect(Effect::Log, label.into_iter().chain(self.attribute(element, "expr")).collect())
+            }
+            ("assign", true) => {
+                let (location, value) = (self.required(element, "location")?, self.value(element)?);
+                self.assignment(element, location, value)
+            }
+            (name @ "data", true) | (name @ "var", _) => {
+                let name = self.required(element, if name == "data" { "id" } else { "name" })?;
+                Expr::Variable(self.scripts.declare(name.trim())).assign(self.value(element)?)
+            }
+            (name, true) => {
+                return Err(self.error(element, format!("`<{name}>` is no action")).with_nearest(name, KNOWN));
+            }
+            (_, false) => self.opaque(element, "is an action of some platform's own", true),
+        };
+        Ok(vec![Statement::Do(expr)])
+    }
+
+    fn conditional(&mut self, element: Element<'x>) -> Result<Vec<Statement>, Diagnostic> {
+        /// Each `<elseif>` nests one level deeper.
+        const MOST_BRANCHES: usize = 200;
+        let mut branches = vec![(element, Vec::new())];
+        for child in element.children().filter(Node::is_element) {
+            match (child.tag_name().name(), branches.last_mut()) {
+                ("elseif" | "else", _) | (_, None) => {
+                    branches.push((child, child.children().filter(Node::is_element).collect()))
+                }
+                (_, Some(branch)) => branch.1.push(child),
+            }
+        }
+        if branches.len() > MOST_BRANCHES {
+            return Err(self.error(element, format!("this has more than the limit of {MOST_BRANCHES} branches")));
+        }
+        let mut rest = Vec::new();
+        for (head, elements) in branches.into_iter().rev() {
+            let body = self.statements(&elements)?;
+            rest = match head.tag_name().name() {
+                "else" => body,
+                _ => vec![Statement::If(self.expression(head, self.required(head, "cond")?), body, rest)],
+            };
+        }
+        Ok(rest)
+    }
+
+    fn foreach(&mut self, element: Element<'x>) -> Result<Vec<Statement>, Diagnostic> {
+        let items = self.expression(element, self.required(element, "array")?);
+        let item = Expr::Variable(self.scripts.declare(self.required(element, "item")?.trim()));
+        let locals = [self.free_local, self.free_local + 1].map(Expr::Local);
+        let index = element.attribute("index").map(|name| Expr::Variable(self.scripts.declare(name.trim())));
+        let mut body = index.map(|index| Statement::Do(index.assign(locals[1].clone()))).into_iter().collect_vec();
+        self.free_local += 2;
+        body.extend(self.statements(&element.children().filter(Node::is_element).collect_vec())?);
+        self.free_local -= 2;
+        Ok(for_each(locals, items, item, body))
+    }
+
+    fn send(&mut self, element: Element<'x>) -> Result<Expr, Diagnostic> {
+        let event = self.text_or_expression(element, "event").unwrap_or(Expr::text(""));
+        let delay = match element.attribute("delay").filter(|delay| !delay.trim().is_empty()) {
+            Some(delay) => {
+                let malformed =
+                    || self.error(element, format!("`{delay}` is no time")).with_help("write one such as 500ms or 2s");
+                Some(milliseconds(delay).ok_or_else(malformed)? as i128).filter(|&delay| delay > 0).map(Expr::int)
+            }
+            None => self
+                .attribute(element, "delayexpr")
+                .map(|own| Expr::Builtin(Builtin::Milliseconds, Mode::Script, vec![own])),
+        };
+        let is_for_chart = element.attribute("type").is_none_or(|kind| kind.to_lowercase().contains("scxml"));
+        let target = element.attribute("target").map(str::trim).filter(|target| !target.is_empty());
+        let is_heard = match &event {
+            Expr::Constant(Value::Text(name)) => self.triggers.iter().any(|trigger| trigger.matches(name)),
+            _ => true,
+        };
+        let effect = match (target, &delay) {
+            _ if element.has_attribute("targetexpr") => return Ok(self.opaque(element, "has a computed target", true)),
+            (None | Some("#_internal"), Some(_)) if is_for_chart => Effect::StartTimer { repeats: false },
+            (_, Some(_)) => return Ok(self.opaque(element, "sends an output after a delay", true)),
+            (Some("#_internal"), None) => Effect::Raise,
+            (None, None) if is_for_chart && is_heard => Effect::Post,
+            _ => Effect::Send,
+        };
+        // A timer that nothing can cancel needs no handle of its own.
+        let place = element.attribute("idlocation");
+        let handle = element.attribute("id").map(Expr::text).unwrap_or(if place.is_some() {
+            UNDEFINED
+        } else {
+            Expr::Constant(Value::Null)
+        });
+        let timing = delay.into_iter().flat_map(|delay| [delay, handle.clone()]);
+        let sent = Expr::Effect(effect, [event, self.payload(element)].into_iter().chain(timing).collect());
+        Ok(match place {
+            Some(place) => self.assignment(element, place, sent),
+            None => sent,
+        })
+    }
+}

@@ -1,0 +1,10 @@
+//! The crate's tests, as one binary.
+
+mod published;
+
+use std::path::{Path, PathBuf};
+
+/// A file or folder of the published models.
+fn shared(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/machines").join(path)
+}
