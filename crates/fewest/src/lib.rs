@@ -35,5 +35,7 @@ pub use fewest_records as records;
 pub use fewest_report as report;
 pub use fewest_run as run;
 pub use fewest_sampling as sampling;
+#[cfg(feature = "store")]
+pub use fewest_store as store;
 pub use fewest_tables as tables;
 pub use fewest_verify as verify;

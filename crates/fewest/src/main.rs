@@ -34,6 +34,18 @@ enum Command {
     Merge(cli::merge::Arguments),
     /// Draw a folder of results as one HTML page, or sum it up in Markdown
     Report(cli::report::Arguments),
+    /// Make a folder of results the next version of a shared baseline
+    #[cfg(feature = "store")]
+    Push(cli::store::push::Arguments),
+    /// Copy a shared baseline into a folder
+    #[cfg(feature = "store")]
+    Pull(cli::store::pull::Arguments),
+    /// List the versions of a shared baseline
+    #[cfg(feature = "store")]
+    Versions(cli::store::versions::Arguments),
+    /// Keep a team's baselines, and show their reports
+    #[cfg(feature = "store")]
+    Serve(cli::store::serve::Arguments),
     /// Order any suite so that its failures come first, from coverage, past runs and a diff
     Order(cli::order::Arguments),
     /// Find the cheapest subset of a suite that has the same coverage
@@ -71,6 +83,14 @@ fn main() -> ExitCode {
         Command::Accept(arguments) => cli::accept::run(&arguments),
         Command::Merge(arguments) => cli::merge::run(&arguments),
         Command::Report(arguments) => cli::report::run(&arguments),
+        #[cfg(feature = "store")]
+        Command::Push(arguments) => cli::store::push::run(&arguments),
+        #[cfg(feature = "store")]
+        Command::Pull(arguments) => cli::store::pull::run(&arguments),
+        #[cfg(feature = "store")]
+        Command::Versions(arguments) => cli::store::versions::run(&arguments),
+        #[cfg(feature = "store")]
+        Command::Serve(arguments) => cli::store::serve::run(&arguments),
         Command::Order(arguments) => cli::order::run(&arguments),
         Command::Reduce(arguments) => cli::reduce::run(&arguments),
         Command::Score(arguments) => cli::score::run(arguments),

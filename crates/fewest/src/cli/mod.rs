@@ -28,6 +28,8 @@ pub mod sample;
 pub mod score;
 pub mod shard;
 pub mod shrink;
+#[cfg(feature = "store")]
+pub mod store;
 pub mod tables;
 pub mod terminal;
 pub mod testing;

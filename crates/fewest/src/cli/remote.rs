@@ -6,7 +6,23 @@ use fewest::run::Results;
 
 use super::outcome::Failure;
 
-/// Opens a folder of results.
+/// Opens a folder of results, or a version of a shared baseline.
+#[cfg(feature = "store")]
 pub fn open(place: &Path) -> Result<Results, Failure> {
+    if fewest::store::Address::parse(place)?.is_plain_path() {
+        return Ok(Results::open(place)?);
+    }
+    let store = super::store::open(place)?;
+    let version = store.wanted()?;
+    super::terminal::say(&format!("using {}", super::store::described(&store, &version)));
+    Ok(store.results(&version)?)
+}
+
+/// Opens a folder of results.
+#[cfg(not(feature = "store"))]
+pub fn open(place: &Path) -> Result<Results, Failure> {
+    if place.to_string_lossy().contains("://") {
+        return Err(Failure::BadInput("this build of fewest lacks the feature `store`, which URLs need".to_owned()));
+    }
     Ok(Results::open(place)?)
 }

@@ -13,7 +13,7 @@ const FORMATS: [&str; 2] = ["clap", "vst3"];
 const QUICK: &str = "--length 20ms -n 16";
 
 /// A folder with a clean build `old` and a build `new` with `faults`, in both formats.
-fn builds(faults: &str) -> Folder {
+pub fn builds(faults: &str) -> Folder {
     let folder = Folder::with_model("a: 1");
     install(&folder, "old", "");
     install(&folder, "new", faults);

@@ -16,6 +16,8 @@ mod run;
 mod sample;
 #[cfg(unix)]
 mod shards;
+#[cfg(all(feature = "store", unix))]
+mod store;
 mod tables;
 #[cfg(unix)]
 mod unix;
