@@ -9,7 +9,7 @@ mod configuration;
 mod decider;
 mod effects;
 mod evaluate;
-mod operators;
+pub(crate) mod operators;
 mod places;
 pub(crate) mod script;
 mod scxml;

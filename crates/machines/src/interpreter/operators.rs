@@ -31,7 +31,7 @@ fn arithmetic(operator: Binary) -> Option<Arithmetic> {
     })
 }
 
-pub(super) fn is_ordered(operator: Binary, order: Option<Ordering>) -> bool {
+pub(crate) fn is_ordered(operator: Binary, order: Option<Ordering>) -> bool {
     order.is_some_and(|order| match operator {
         Binary::Less => order.is_lt(),
         Binary::LessOrEqual => order.is_le(),
@@ -52,7 +52,7 @@ pub(super) fn compute_real(operator: Binary, (left, right): (f64, f64)) -> f64 {
 }
 
 /// The result before it is cut to a width. Only the low bits of a product of two large unsigned numbers are right.
-fn compute_whole(operator: Binary, left: i128, right: i128) -> i128 {
+pub(crate) fn compute_whole(operator: Binary, left: i128, right: i128) -> i128 {
     match operator {
         Binary::Add => left.wrapping_add(right),
         Binary::Subtract => left.wrapping_sub(right),

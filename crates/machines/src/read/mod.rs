@@ -108,7 +108,7 @@ impl Model {
 
     fn add(&mut self, sources: &[Source], format: Format, folder: Option<&Path>) -> Result<(), Diagnostics> {
         self.machines.extend(match format {
-            Format::UmlRt => return Err(Diagnostic::error("UML-RT cannot be read").into()),
+            Format::UmlRt => crate::umlrt::read(sources, folder, &mut self.warnings)?,
             Format::Scxml => sources.iter().map(|source| scxml::read(source, folder)).try_collect()?,
             Format::GraphWalker => vec![graphwalker::read(sources)?],
         });

@@ -1,6 +1,7 @@
 //! The crate's tests, as one binary.
 
 mod published;
+mod uml_rt;
 
 use std::path::{Path, PathBuf};
 
