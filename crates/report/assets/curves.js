@@ -1,6 +1,6 @@
 // The slider, and the charts that show where it stands.
 
-/** @typedef {{noun: string, total: number, tests: number, seconds: number[], lines: {points: number[][]}[]}} Curves */
+/** @typedef {{noun: string, total: number, shares: boolean, tests: number, seconds: number[], lines: {points: number[][]}[]}} Curves */
 
 const [stopField, stopRange, stopReading] = all(document, "#stop input, #stop output");
 
@@ -38,7 +38,9 @@ all(document, ".curves").forEach((panel, index) => {
       const spent = curves.seconds.slice(0, stop.after).reduce((sum, own) => sum + own, 0);
       const whole = `${number(curves.total)} ${curves.noun}${curves.total === 1 ? "" : "s"}`;
       const time = curves.seconds.length ? `, in ${duration(spent)}` : "";
-      stopReading.textContent = `${number(reached[0])} of ${whole} (${percent(reached[0], curves.total)})${time}`;
+      const share = percent(reached[0], curves.total);
+      const counts = curves.shares ? `${share} of ${curves.noun}s` : `${number(reached[0])} of ${whole} (${share})`;
+      stopReading.textContent = counts + time;
     }
   });
 

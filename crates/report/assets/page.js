@@ -28,8 +28,11 @@ function make(tag, properties, ...children) {
   return element;
 }
 
-/** The slider: how many tests count as run, and who wants to know. */
-const stop = { after: Infinity, /** @type {(() => void)[]} */ listeners: [] };
+/**
+ * The slider: how many tests count as run, and who wants to know.
+ * @type {{after: number, listeners: (() => void)[]}}
+ */
+const stop = { after: Infinity, listeners: [] };
 
 /**
  * Dims all that only later tests meet.

@@ -46,11 +46,13 @@ for (const panel of all(document, ".tests")) {
       const named = columns.filter(({ name }) => lower.startsWith(name.toLowerCase() + sign));
       if (named.length) {
         const value = term.slice(named[0].name.length + sign.length).trim();
+        /** @type {(own: string) => boolean} */
+        const occurs = (own) => named.some(({ texts }) => texts.includes(own));
+        const wanted = occurs(value) ? [value] : value.split("|").map((own) => own.trim());
         // Values that differ in case alone are different values.
-        const isExact = named.some(({ texts }) => texts.includes(value));
-        const holds = anyOf(named, (text, { role }) =>
-          role === "causes" ? text.split(", ").includes(value) : isExact ? text === value : text.toLowerCase() === value.toLowerCase(),
-        );
+        /** @type {(text: string) => boolean} */
+        const isWanted = (text) => wanted.some((own) => own === text || (own.toLowerCase() === text.toLowerCase() && !occurs(own)));
+        const holds = anyOf(named, (text, { role }) => (role === "causes" ? text.split(", ") : [text]).some(isWanted));
         return (test) => holds(test) === (sign === "=");
       }
     }

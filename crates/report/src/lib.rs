@@ -19,6 +19,7 @@ mod plot;
 mod reach;
 mod run;
 mod sections;
+mod shapes;
 mod sound;
 pub mod wording;
 

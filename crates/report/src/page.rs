@@ -124,7 +124,7 @@ impl Page {
         serde_json::to_string(&Versioned { version: VERSION, page: self }).expect("all keys are text") + "\n"
     }
 
-    /// Reads a page's own JSON, or that of `run --json`, which is then called `name`.
+    /// Reads a page's own JSON, or else that of a run, a state machine or MC/DC, which is then called `name`.
     pub fn of_json(name: &str, json: &[u8]) -> Result<Page, Error> {
         #[derive(Deserialize)]
         struct Kind {
@@ -134,6 +134,10 @@ impl Page {
         match serde_json::from_slice(json) {
             Ok(Kind { page: Some(_), .. }) => Ok(parse::<Versioned<Page>>("the page", json)?.page),
             Ok(Kind { causes: Some(_), .. }) => Page::of_run(name, crate::Run { report: json, ..Default::default() }),
+            Ok(_) => {
+                let mut page = Page::new("report", name, "", true);
+                page.add_json(json).map(|()| page)
+            }
             Err(error) if json.trim_ascii_start().starts_with(b"{") => Err(damaged("the JSON")(error)),
             _ => Err(Error::NoReport),
         }

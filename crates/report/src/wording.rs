@@ -2,6 +2,9 @@
 
 use itertools::Either::{Left, Right};
 use itertools::Itertools;
+use serde_json::Value;
+
+pub(crate) type Values = serde_json::Map<String, Value>;
 
 /// A number with its thousands marked.
 pub fn number(count: u64) -> String {
@@ -26,8 +29,21 @@ pub fn printable(text: &str) -> String {
 }
 
 /// A JSON value as a cell shows it: text without its quotes.
-pub fn plain(value: &serde_json::Value) -> String {
+pub(crate) fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// "OS=Linux, Browser=Firefox".
+pub(crate) fn settings(values: &Values) -> String {
+    values.iter().map(|(name, value)| format!("{name}={}", plain(value))).join(", ")
+}
+
+/// A step of a machine's test, or an output: "coin(cents=50)".
+pub(crate) fn event(step: &Value) -> String {
+    let delay = step["after"].as_number().map(|delay| format!("after {delay} ms"));
+    let arguments = step["args"].as_object().filter(|own| !own.is_empty()).map(|own| format!("({})", settings(own)));
+    let name = step["event"].as_str().map(|name| format!("{name}{}", arguments.unwrap_or_default()));
+    delay.into_iter().chain(name).join(" ")
 }
 
 /// At most `most` characters, and a mark if there were more.

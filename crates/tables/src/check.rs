@@ -155,8 +155,7 @@ impl<'c, 'm> Checker<'c, 'm> {
             pieces.push(piece.clone());
             if pieces.len() < MOST_PIECES { Continue(()) } else { Break(Some(())) }
         });
-        // A table that gathers results may well find none, and a default says what holds elsewhere.
-        let is_fault = self.table.policy.is_single() && !self.table.has_default();
+        let is_fault = self.table.minds_gaps();
         let mut gaps = joined(pieces).into_iter();
         while self.findings.len() < MOST_GAPS
             && let Some(gap) = gaps.next()

@@ -129,6 +129,11 @@ impl Table {
         self.outputs.iter().any(|output| output.default.is_some())
     }
 
+    /// A table that gathers results may well find none, and a default says what holds elsewhere.
+    pub(crate) fn minds_gaps(&self) -> bool {
+        self.policy.is_single() && !self.has_default()
+    }
+
     /// The nodes that it is made of.
     pub(crate) fn parts(&self) -> impl Iterator<Item = Id> {
         let of_rules = self.rules.iter().flat_map(|rule| rule.conditions.iter().chain(rule.outputs.iter().flatten()));

@@ -82,7 +82,7 @@ fn cover_combinations(arguments: &Arguments, mut space: Space, pages: Pages) -> 
     terminal::print(if arguments.json { measured.json() } else { measured.text() }.as_bytes())?;
     let is_well = measured.report.is_complete() && measured.locating.as_ref().is_none_or(|own| own.ambiguous == 0);
     let mut line = measured.closing_line();
-    pages.write(|| measured.page(arguments.model.page("cover", &line, is_well)))?;
+    pages.write(|| Ok(measured.page(arguments.model.page("cover", &line, is_well))))?;
     let CoverReport { required, covered, missing, .. } = measured.report;
     if (missing.len() as u64) < required - covered {
         line += &format!("; --all lists all {} that are missing", number(required - covered));
@@ -138,7 +138,7 @@ impl Measured {
         format!("{json}\n")
     }
 
-    fn page(&self, mut page: Page) -> Result<Page, Failure> {
+    fn page(&self, mut page: Page) -> Page {
         let Measured { space, file, report, .. } = self;
         let shown = |combination: &Combination| wording::settings(space, combination);
         let invalid = report.invalid.iter().map(|own| {

@@ -137,7 +137,8 @@ fn draw(arguments: &Arguments, space: &Space, points: Points) -> Result<Verdict,
     let count = arguments.most_tests.map(usize::from);
     let (suite, account) = arguments.sample.draw((&arguments.model, space), &arguments.ranges, points, count)?;
     destination.write(&suite.write(space, format).map_err(|error| Failure::BadInput(error.to_string()))?)?;
-    pages.write(|| pages::parameters::generated(arguments.model.page("gen", &account, true), space, &suite, None))?;
+    pages
+        .write(|| Ok(pages::parameters::generated(arguments.model.page("gen", &account, true), space, &suite, None)))?;
     terminal::say(&account);
     Ok(Verdict::AllIsWell)
 }
@@ -184,7 +185,7 @@ fn cover_combinations(arguments: &Arguments, space: &Space, start: Instant) -> R
         }
     };
     let page = arguments.model.page("gen", &closing, true);
-    pages.write(|| pages::parameters::generated(page, space, &suite, Some(options.strength)))?;
+    pages.write(|| Ok(pages::parameters::generated(page, space, &suite, Some(options.strength))))?;
     terminal::say(&closing);
     Ok(Verdict::AllIsWell)
 }

@@ -10,6 +10,8 @@ mod measure;
 mod order;
 mod pict;
 #[cfg(unix)]
+mod report;
+#[cfg(unix)]
 mod results;
 #[cfg(unix)]
 mod run;

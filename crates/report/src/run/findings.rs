@@ -6,12 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::tone;
-use crate::wording::{counted, number, plain};
+use crate::wording::{Values, counted, number, plain, settings};
 use crate::{Card, Role, Tests};
 
 const WITHOUT_ENVIRONMENT: &str = "Add the variables that the model or --env sets; reports leave them out.";
-
-type Values = serde_json::Map<String, Value>;
 
 #[derive(Deserialize)]
 pub(super) struct Findings {
@@ -72,11 +70,6 @@ pub(super) struct Failure {
     pub detail: String,
     pub excerpt: String,
     pub causes: Vec<usize>,
-}
-
-/// "OS=Linux, Browser=Firefox".
-pub(super) fn settings(values: &Values) -> String {
-    values.iter().map(|(name, value)| format!("{name}={}", plain(value))).join(", ")
 }
 
 /// The values as a test that holds them spells them, since JSON has 3.1 for Python 3.10.

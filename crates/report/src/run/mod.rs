@@ -10,9 +10,9 @@ use fewest_run::Results;
 use itertools::Itertools;
 
 use self::evidence::{Evidence, bytes, first_run};
-use self::findings::{Failure, Findings, settings};
+use self::findings::{Failure, Findings};
 use crate::page::parse;
-use crate::wording::{counted, number, seconds};
+use crate::wording::{counted, number, seconds, settings};
 use crate::{Card, Cards, Curves, Error, Line, List, Page, Role, Tests, Tone};
 
 /// How many tests without a cause get a card. The table has them all.
@@ -105,14 +105,16 @@ fn suspects(findings: &Findings) -> List {
 /// How soon the suite, in its order, shows the causes or else the failures.
 fn detection(findings: &Findings, tests: usize, seconds: Vec<f32>) -> Curves {
     let (noun, total, places) = match findings.causes.len() {
-        0 => ("failure", findings.failures.len(), findings.failures.iter().map(|failure| failure.test).counts()),
-        causes => ("cause", causes, findings.causes.iter().filter_map(|own| own.tests.iter().copied().min()).counts()),
+        0 => ("failure", findings.failures.len(), findings.failures.iter().map(|failure| failure.test).collect_vec()),
+        causes => {
+            ("cause", causes, findings.causes.iter().filter_map(|own| own.tests.iter().copied().min()).collect_vec())
+        }
     };
-    let note = match (total - places.values().sum::<usize>()) as u64 {
+    let note = match (total - places.len()) as u64 {
         0 => String::new(),
         count => format!("{} showed only in the trials that followed the suite.", counted(count, noun)),
     };
-    let line = Line::of_gains("this suite", (1..=tests).map(|test| places.get(&test).map_or(0, |&own| own as u64)));
+    let line = Line::of_firsts("this suite", places.into_iter());
     Curves { note, seconds, ..Curves::over_tests("Fault detection", noun, total as u64, vec![line], tests) }
 }
 

@@ -28,6 +28,9 @@ pub struct Curves {
     pub noun: String,
     /// How many of them there are.
     pub total: u64,
+    /// Whether the counts mean nothing but as shares of that total.
+    #[serde(rename = "shares")]
+    pub has_only_shares: bool,
     /// How many tests lie along the chart. Without, it goes by the share of the time, from 0 to 1.
     pub tests: Option<usize>,
     /// How long each test of the first line takes, if that is known.
@@ -54,6 +57,13 @@ impl Line {
             (gain > 0).then_some([f64::from(tests), sum as f64])
         };
         Line { name: name.to_owned(), points: gains.into_iter().zip(1..).filter_map(rise).collect() }
+    }
+
+    /// The line of things that are each first met by the test with such a number, from 1.
+    pub fn of_firsts(name: &str, tests: impl Iterator<Item = usize>) -> Line {
+        let points = tests.sorted().zip(1..).map(|(test, sum): (usize, u32)| [test as f64, f64::from(sum)]);
+        let points = points.coalesce(|one, other| if one[0] == other[0] { Ok(other) } else { Err((one, other)) });
+        Line { name: name.to_owned(), points: points.collect() }
     }
 
     fn first_at(&self, height: f64) -> Option<f64> {
@@ -159,7 +169,7 @@ impl Drawing for Curves {
         let milestones = self.milestones().into_iter().map(milestone).join(", ");
         let name =
             self.lines.first().filter(|_| self.lines.len() > 1).map(|line| format!(", by {}", prose(&line.name)));
-        let of = counted(self.total, &prose(&self.noun));
+        let of = if self.has_only_shares { "all".to_owned() } else { counted(self.total, &prose(&self.noun)) };
         let line = format!("**{}** (of {of}{}): {milestones}.", prose(self.title.trim()), name.unwrap_or_default());
         if milestones.is_empty() { Vec::new() } else { vec![line] }
     }

@@ -2,8 +2,11 @@
 
 mod cards;
 mod curves;
+mod decisions;
 mod excerpt;
 mod list;
+mod machine;
+mod map;
 mod pairs;
 mod rules;
 mod tests;
@@ -13,7 +16,10 @@ use serde::{Deserialize, Serialize};
 
 pub use self::cards::{Card, Cards};
 pub use self::curves::{Curves, Line};
+pub use self::decisions::{Condition, Decision, Decisions, Evaluation};
 pub use self::list::List;
+pub use self::machine::{Machine, Shape, State, Transition};
+pub use self::map::{Map, MapCell};
 pub use self::pairs::Pairs;
 pub use self::rules::{Gap, Rule, Rules};
 pub use self::tests::{Role, Tests};
@@ -57,11 +63,11 @@ macro_rules! sections {
     };
 }
 
-sections!(Cards, Curves, List, Pairs, Rules, Tests);
+sections!(Cards, Curves, Decisions, List, Machine, Pairs, Rules, Tests);
 
 impl Section {
     /// The number of tests, if this section is a reason to have the slider.
-    pub fn slider(&self) -> Option<usize> {
+    pub(crate) fn slider(&self) -> Option<usize> {
         if let Section::Curves(curves) = self { curves.tests } else { None }
     }
 }

@@ -47,7 +47,7 @@ impl Pairs {
         *cell = match reach {
             Reach::After(tests) => tests as i64,
             Reach::Missing | Reach::Undecided => MISSING,
-            Reach::Impossible | Reach::Unmeasured => NOT_OWED,
+            _ => NOT_OWED,
         };
     }
 }

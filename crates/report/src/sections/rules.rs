@@ -4,9 +4,9 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
-use super::Drawing;
+use super::{Drawing, Map};
 use crate::frame::scrolling;
-use crate::wording::{counted, printable};
+use crate::wording::{counted, cut, printable};
 use crate::{Reach, Tone};
 
 /// How many rules are drawn, and how many gaps.
@@ -30,6 +30,8 @@ pub struct Rules {
     pub rules: Vec<Rule>,
     /// Where none of them matches.
     pub gaps: Vec<Gap>,
+    /// Where each matches, if the table is small enough to show that.
+    pub map: Map,
 }
 
 /// One rule of a table.
@@ -69,8 +71,8 @@ impl Rule {
             tr.faulty[is_faulty] data-after=[self.reach.after()] {
                 th scope="row" { (number) }
                 td.remarks {
-                    @if self.reach != Reach::Unmeasured { span.tag .(self.reach.tone().class()) { (self.reach.words()) } " " }
-                    @for (tone, text) in self.remarks.iter().take(MOST_REMARKS) { span.tag .(tone.class()) { (text) } " " }
+                    (self.reach.tag())
+                    @for (tone, text) in self.remarks.iter().take(MOST_REMARKS) { span.tag .(tone.class()) { (cut(&printable(text), 40)) } " " }
                     @if self.remarks.len() > MOST_REMARKS { "and " (self.remarks.len() - MOST_REMARKS) " more" }
                 }
                 @for (at, cell) in self.cells.iter().enumerate() { td.first-output[at == inputs] { (printable(cell)) } }
@@ -123,6 +125,7 @@ impl Drawing for Rules {
                 @if self.gaps.len() > MOST_ROWS { " The first " (MOST_ROWS) " gaps of " (self.gaps.len()) " are shown." }
             }
             (scrolling(&self.title(), table))
+            (self.map.html())
         }
     }
 }

@@ -7,13 +7,14 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Drawing;
 use crate::Error;
 use crate::frame::data;
 use crate::page::parse;
-use crate::wording::{number, plain, printable};
+use crate::wording::{event, number, plain, printable};
 
 /// Further tests are counted and not listed.
 const MOST_CELLS: usize = 20_000_000;
@@ -55,6 +56,21 @@ struct Column {
     cells: Vec<u32>,
 }
 
+impl Default for Column {
+    fn default() -> Column {
+        Column { texts: IndexSet::from([String::new()]), cells: Vec::new() }
+    }
+}
+
+impl Column {
+    fn set(&mut self, test: usize, text: &str) {
+        let text = if text.contains(char::is_control) { Cow::Owned(printable(text)) } else { Cow::Borrowed(text) };
+        let index = self.texts.get_index_of(&*text).unwrap_or_else(|| self.texts.insert_full(text.into_owned()).0);
+        self.cells.resize(self.cells.len().max(test + 1), 0);
+        self.cells[test] = index as u32;
+    }
+}
+
 type Members<'j> = IndexMap<Cow<'j, str>, &'j RawValue>;
 
 #[derive(Deserialize)]
@@ -69,6 +85,9 @@ struct Listed<'j> {
     expect: Members<'j>,
     #[serde(default)]
     rules: IndexMap<String, Vec<usize>>,
+    #[serde(default)]
+    machine: String,
+    steps: Option<Vec<Value>>,
 }
 
 /// Numbers keep all their digits.
@@ -77,6 +96,16 @@ fn cell(value: &RawValue) -> Cow<'_, str> {
         Some(text) if text.contains('\\') => plain(&serde_json::from_str(value.get()).unwrap_or_default()).into(),
         text => text.unwrap_or(value.get()).into(),
     }
+}
+
+/// "2. coin(cents=50): in Paid, sends beep".
+fn step(step: &Value, number: usize) -> String {
+    let expected = |key: &str, verb: &str, words: fn(&Value) -> String| {
+        let all = step["expect"][key].as_array().filter(|own| !own.is_empty())?;
+        Some(format!("{verb} {}", all.iter().map(words).join(", ")))
+    };
+    let parts = [expected("states", "in", plain), expected("outputs", "sends", event)];
+    format!("{number}. {}: {}", event(step), parts.into_iter().flatten().join("; "))
 }
 
 impl Tests {
@@ -102,6 +131,12 @@ impl Tests {
             let table = |name: &str| if test.rules.len() > 1 { format!("{name} ") } else { String::new() };
             let fired = test.rules.iter().map(|(name, rules)| table(name) + &rules.iter().join(" ")).join(", ");
             tests.set(at, Role::Note, "rules", &fired);
+            if let Some(steps) = &test.steps {
+                tests.set(at, Role::Input, "machine", &test.machine);
+                tests.set(at, Role::Input, "steps", &steps.len().to_string());
+                tests.set(at, Role::Input, "events", &steps.iter().map(event).join(" → "));
+                tests.set_detail(at, &steps.iter().zip(1..).map(|(own, number)| step(own, number)).join("\n"));
+            }
             tests.set(at, Role::Note, Tests::ID, &test.id);
         }
         Ok(tests)
@@ -121,15 +156,20 @@ impl Tests {
 
     /// Fills a cell. A column appears with its first text.
     pub fn set(&mut self, test: usize, role: Role, name: &str, text: &str) {
-        if text.is_empty() || test >= self.listed {
-            return;
+        if !text.is_empty() && test < self.listed {
+            self.columns.entry((role, name.to_owned())).or_default().set(test, text);
         }
-        let new = || Column { texts: IndexSet::from([String::new()]), cells: Vec::new() };
-        let column = self.columns.entry((role, name.to_owned())).or_insert_with(new);
-        let text = if text.contains(char::is_control) { Cow::Owned(printable(text)) } else { Cow::Borrowed(text) };
-        let index = column.texts.get_index_of(&*text).unwrap_or_else(|| column.texts.insert_full(text.into_owned()).0);
-        column.cells.resize(column.cells.len().max(test + 1), 0);
-        column.cells[test] = index as u32;
+    }
+
+    /// So many tests without cells, which will have about so many columns.
+    pub fn of_size(count: usize, columns: usize) -> Tests {
+        Tests { count, listed: count.min(MOST_CELLS / columns.max(1)), ..Tests::default() }
+    }
+
+    /// Fills a column at once, which is quicker than cell by cell.
+    pub fn add_column(&mut self, role: Role, name: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) {
+        let column = self.columns.entry((role, name.to_owned())).or_default();
+        texts.into_iter().take(self.listed).enumerate().for_each(|(test, text)| column.set(test, text.as_ref()));
     }
 
     /// Gives a test some lines that unfold below it.

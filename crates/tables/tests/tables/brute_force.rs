@@ -91,6 +91,18 @@ fn findings_and_suites_agree_with_brute_force() {
         if "FP".contains(policy) {
             assert_eq!(rules_of(FindingKind::Masked), &can_match - &can_fire, "{text}");
         }
+        if let Some(map) = (seed < 50).then(|| model.map(0)).flatten() {
+            let mapped = map.cells.iter().flatten().map(|cell| {
+                let (at, rules) = (point(&cell.witness), cell.rules.iter().map(|rule| rule - 1).collect_vec());
+                assert_eq!(
+                    (&rules, cell.is_fault),
+                    (&matching(&at), firing(&at).is_empty() && policy != "C"),
+                    "{text}"
+                );
+                rules
+            });
+            assert_eq!(mapped.collect::<BTreeSet<_>>(), points.iter().map(matching).collect(), "{text}");
+        }
         for goal in [Goal::Rules, Goal::Boundaries] {
             let generated = model.generate(goal);
             let fired = generated.tests.iter().flat_map(|test| firing(&point(&test.inputs))).collect::<BTreeSet<_>>();

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use fewest::report::{Page, Tests};
+use fewest::report::Page;
 use itertools::Itertools;
 
 use super::destination::Destination;
@@ -108,9 +108,4 @@ fn refuse_other_file(destination: &Destination) -> Result<(), Failure> {
 
 pub fn unfinished(error: impl std::fmt::Display) -> Failure {
     Failure::Unfinished(format!("cannot make the report: {error}"))
-}
-
-/// The table of a suite that was written as JSON.
-fn listed(json: Result<Vec<u8>, fewest::model::WriteError>) -> Result<Tests, Failure> {
-    Tests::of_suite(&json.map_err(unfinished)?).map_err(unfinished)
 }

@@ -1,36 +1,45 @@
 //! Pages about parameter models.
 
-use fewest::model::{Parameter, PartialRow, Pick, Space, Suite, SuiteFormat};
-use fewest::report::{Card, Cards, Curves, Line, List, Page, Pairs, Reach, Tone};
+use std::borrow::Cow;
+
+use fewest::model::{Choice, Parameter, PartialRow, Space, Suite};
+use fewest::report::{Card, Cards, Curves, Line, List, Page, Pairs, Reach, Role, Tests, Tone};
 use fewest::verify::{self, Finding, FindingKind, TooLarge};
 use itertools::Itertools;
 
-use super::listed;
-use crate::cli::outcome::Failure;
 use crate::cli::wording;
 
 /// Adds the curve and the grid of `rows`, of which the invalid are empty, and then the `suite` that they stand for.
-pub fn with_suite(
-    mut page: Page,
-    space: &Space,
-    suite: &Suite,
-    rows: &[PartialRow],
-    strength: usize,
-) -> Result<Page, Failure> {
+pub fn with_suite(mut page: Page, space: &Space, suite: &Suite, rows: &[PartialRow], strength: usize) -> Page {
     if let Err(error) = add_coverage(&mut page, space, rows, strength) {
         page.warnings.push(format!("the page leaves out coverage, as {error}"));
     }
-    page.add(listed(suite.write(space, SuiteFormat::Json))?);
-    Ok(page)
+    page.add(tests(space, suite));
+    page
 }
 
 /// The page of `gen`. Numbers that the model does not list cover nothing, so drawn ones leave only the tests to show.
-pub fn generated(mut page: Page, space: &Space, suite: &Suite, strength: Option<usize>) -> Result<Page, Failure> {
+pub fn generated(mut page: Page, space: &Space, suite: &Suite, strength: Option<usize>) -> Page {
     if strength.is_none() && suite.numbers.iter().flatten().any(Option::is_some) {
-        page.add(listed(suite.write(space, SuiteFormat::Json))?);
-        return Ok(page);
+        page.add(tests(space, suite));
+        return page;
     }
     with_suite(page, space, suite, &suite.rows(), strength.or(space.strength).unwrap_or(2))
+}
+
+fn tests(space: &Space, suite: &Suite) -> Tests {
+    let mut tests = Tests::of_size(suite.tests.len(), space.parameters.len());
+    for (at, parameter) in space.parameters.iter().enumerate() {
+        let drawn = |test| suite.number(test, at).map(|own| Choice::of_number(own.clone()).spellings.remove(0));
+        let cells = suite.tests.iter().enumerate().map(|(test, cells)| match cells[at] {
+            Some(pick) => Cow::Borrowed(pick.spelling(parameter)),
+            None => Cow::Owned(drawn(test).unwrap_or_default()),
+        });
+        tests.add_column(if parameter.is_result { Role::Expected } else { Role::Input }, &parameter.name, cells);
+    }
+    suite.own_columns.iter().for_each(|own| tests.add_column(Role::Note, &own.name, &own.cells));
+    tests.add_column(Role::Note, Tests::ID, suite.ids(space));
+    tests
 }
 
 fn add_coverage(page: &mut Page, space: &Space, rows: &[PartialRow], strength: usize) -> Result<(), TooLarge> {
@@ -45,10 +54,8 @@ fn add_coverage(page: &mut Page, space: &Space, rows: &[PartialRow], strength: u
 }
 
 fn pairs(space: &Space, rows: &[PartialRow]) -> Result<Pairs, TooLarge> {
-    let parameters = space.parameters.iter().map(|own| {
-        let spelled = |level| Pick { level, alias: 0 }.spelling(own).to_owned();
-        (own.name.clone(), (0..).take(own.choices.len()).map(spelled).collect())
-    });
+    let spelled = |own: &Parameter| own.choices.iter().map(|choice| choice.spellings.join("|")).collect();
+    let parameters = space.parameters.iter().map(|own| (own.name.clone(), spelled(own)));
     let mut pairs = Pairs::new(parameters.collect());
     verify::first_holders(space, rows, |pair, row| {
         pairs.set(pair, row.map_or(Reach::Missing, |row| Reach::After(row + 1)))

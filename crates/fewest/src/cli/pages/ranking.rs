@@ -72,12 +72,17 @@ fn add_curves(page: &mut Page, suite: &Gathered, orders: &[Order], costs: Option
             ..Curves::over_tests(title, noun, total, lines, first.len())
         });
     }
-    if page.sections.iter().all(|section| section.slider().is_none()) && !seconds.is_empty() {
-        let milliseconds = |order: &[usize]| {
-            order.iter().map(|&test| (costs.map_or(0.0, |own| own[test]) * 1e3).round() as u64).collect_vec()
-        };
-        let lines = orders.iter().map(|(name, order)| Line::of_gains(name, milliseconds(order))).collect();
-        let total = milliseconds(&(0..suite.names.len()).collect_vec()).into_iter().sum();
-        page.add(Curves::over_tests("Time", "millisecond", total, lines, first.len()));
+    if let Some(risks) = suite.evidence.per_test("risk").filter(|_| suite.evidence.matrix(FAULTS).is_none()) {
+        let parts = risks.iter().map(|risk| (risk * 1e9) as u64).collect_vec();
+        let lines = orders.iter().map(|(name, order)| Line::of_gains(name, order.iter().map(|&test| parts[test])));
+        let note = "Each test's share of the next build's failures, as past builds forecast it.".to_owned();
+        let curves = Curves::over_tests(
+            "Failures to expect",
+            "expected failure",
+            parts.iter().sum(),
+            lines.collect(),
+            first.len(),
+        );
+        page.add(Curves { note, seconds, has_only_shares: true, ..curves });
     }
 }

@@ -1,11 +1,11 @@
 //! Pages about decision tables.
 
 use fewest::model::SuiteFormat;
-use fewest::report::{Curves, Gap, Line, List, Page, Reach, Rule, Rules, Tone};
-use fewest::tables::{Case, Coverage, Finding, FindingKind, Goal, Model, Table, Test, Value};
+use fewest::report::{Curves, Gap, Line, List, Map, MapCell, Page, Reach, Rule, Rules, Tests, Tone};
+use fewest::tables::{self, Case, Coverage, Finding, FindingKind, Goal, Model, Table, Test, Value};
 use itertools::Itertools;
 
-use super::listed;
+use super::unfinished;
 use crate::cli::outcome::Failure;
 use crate::cli::tables::{check, choose, settings};
 
@@ -24,7 +24,7 @@ impl Drawn {
                 .iter()
                 .map(|cells| Rule { cells: cells.clone(), reach, remarks: Vec::new() })
                 .collect(),
-            gaps: Vec::new(),
+            ..Rules::default()
         };
         Drawn(model.written_tables().map(|at| of_table(&model.tables()[at])).collect())
     }
@@ -44,14 +44,14 @@ impl Drawn {
             self.table(table).into_iter().for_each(|own| own.gaps.push(Gap { region: finding.region.clone(), tone }));
         }
         for &number in &finding.rules {
-            let remark = match finding.kind {
-                FindingKind::Overlap => {
-                    format!("overlaps {}", finding.rules.iter().filter(|&&own| own != number).join(", "))
-                }
-                FindingKind::Masked => format!("masked by {}", finding.by.iter().join(", ")),
-                kind => check::name_of(kind).to_owned(),
-            };
-            self.rule(table, number).into_iter().for_each(|rule| rule.remarks.push((tone, remark.clone())));
+            let Some(Rule { remarks, .. }) = self.rule(table, number) else { continue };
+            let others = finding.rules.iter().filter(|&&own| own != number).join(", ");
+            match (finding.kind, remarks.iter_mut().find(|own| own.0 == tone && own.1.starts_with("overlaps "))) {
+                (FindingKind::Overlap, Some((_, earlier))) => *earlier += &format!(", {others}"),
+                (FindingKind::Overlap, None) => remarks.push((tone, format!("overlaps {others}"))),
+                (FindingKind::Masked, _) => remarks.push((tone, format!("masked by {}", finding.by.iter().join(", ")))),
+                (kind, _) => remarks.push((tone, check::name_of(kind).to_owned())),
+            }
         }
     }
 }
@@ -73,13 +73,21 @@ pub fn checked(mut page: Page, model: &Model, findings: &[Finding]) -> Page {
     };
     let mut drawn = Drawn::new(model, Reach::Unmeasured);
     findings.iter().sorted_by_key(|own| !own.is_fault).for_each(|finding| drawn.mark(finding));
+    for (table, at) in drawn.0.into_iter().zip(model.written_tables()) {
+        page.add(Rules { map: model.map(at).map(map).unwrap_or_default(), ..table });
+    }
     page.add(List::new(
         "Faults",
         ["Kind", "What", "Where", "As for"],
         findings.iter().filter(|own| own.is_fault).map(row),
     ));
-    drawn.0.into_iter().for_each(|table| page.add(table));
     page
+}
+
+fn map(map: tables::Map) -> Map {
+    let cell =
+        |own: tables::MapCell| MapCell { rules: own.rules, is_fault: own.is_fault, example: settings(&own.witness) };
+    Map { axes: map.axes, cells: map.cells.into_iter().map(|own| own.map(cell)).collect() }
 }
 
 pub fn generated(page: Page, model: &Model, tests: &[Test], goal: Goal) -> Result<Page, Failure> {
@@ -117,6 +125,6 @@ pub fn with_suite(
         drawn.rule(&owed.table, owed.rule).into_iter().for_each(|rule| rule.remarks.push(remark.clone()));
     }
     drawn.0.into_iter().for_each(|table| page.add(table));
-    page.add(listed(model.write(tests, SuiteFormat::Json))?);
+    page.add(Tests::of_suite(&model.write(tests, SuiteFormat::Json).map_err(unfinished)?).map_err(unfinished)?);
     Ok(page)
 }
