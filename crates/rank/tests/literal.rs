@@ -204,7 +204,8 @@ impl Author {
 
 fn check_built_in(seed: u64, tests: usize, columns: usize) {
     let case = Case::new(seed, tests, columns);
-    Technique::built_in_names().for_each(|name| case.check(Technique::built_in_file(name).unwrap(), seed));
+    let of_the_framework = Technique::built_in_names().filter(|&name| name != "fuzzy");
+    of_the_framework.for_each(|name| case.check(Technique::built_in_file(name).unwrap(), seed));
 }
 
 fn check_random(seed: u64, tests: usize, columns: usize) {

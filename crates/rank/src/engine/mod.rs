@@ -22,6 +22,7 @@ use keys::{Keys, Packed, Tuples};
 use plan::Plan;
 use progress::{Progress, Raised};
 pub use reason::Explained;
+pub(crate) use reason::rounded;
 
 use crate::greedy::pop_best;
 use crate::{Best, Evidence, Technique};
@@ -33,6 +34,9 @@ const SWEEP_GAIN: usize = 6;
 ///
 /// Fails if the technique names something that the evidence lacks.
 pub fn order(technique: &Technique, evidence: &Evidence) -> Result<Vec<usize>, Diagnostic> {
+    if let Some(controller) = technique.controller() {
+        return Ok(controller.rank(evidence, false)?.into_iter().map(|own| own.test).collect());
+    }
     let mut order = Vec::with_capacity(evidence.tests());
     let left = run(technique, evidence, &mut |_, _, test, _| order.push(test))?;
     order.extend(left);
@@ -41,6 +45,9 @@ pub fn order(technique: &Technique, evidence: &Evidence) -> Result<Vec<usize>, D
 
 /// The same order, with the reason for each place.
 pub fn explain(technique: &Technique, evidence: &Evidence) -> Result<Vec<Explained>, Diagnostic> {
+    if let Some(controller) = technique.controller() {
+        return controller.rank(evidence, true);
+    }
     let mut order = Vec::with_capacity(evidence.tests());
     let mut note = |plan: &Plan, progress: &Progress, test, restarts| {
         order.push(Explained::picked(plan, progress, test, restarts));

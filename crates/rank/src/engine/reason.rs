@@ -50,7 +50,7 @@ impl Explained {
 }
 
 /// Three significant digits, or all that stand before the point.
-fn rounded(value: f64) -> String {
+pub(crate) fn rounded(value: f64) -> String {
     if value.abs() >= 100.0 {
         return format!("{value:.0}");
     }

@@ -19,6 +19,7 @@ const FILES: &[(&str, &str)] = files![
     "failures-per-second",
     "random",
     "optimal",
+    "fuzzy",
     "st-total",
     "st-addtl",
     "st-fep-total",

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use fewest_model::{Diagnostic, Source};
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::{Best, Condense, Group, Level, Technique, TechniqueBuilder, Text};
-use crate::COVERED;
+use crate::{COVERED, fuzzy};
 
 /// The newest version of the format, and the one of a file that names none.
 const VERSION: i64 = 1;
@@ -19,8 +19,19 @@ const VERSION: i64 = 1;
 type Table<T> = BTreeMap<Spanned<String>, T>;
 
 #[derive(Deserialize)]
-struct Versioned {
+struct Outline {
     version: Option<Spanned<i64>>,
+    fuzzy: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FuzzyFile {
+    #[serde(rename = "version")]
+    _version: Option<i64>,
+    #[serde(default)]
+    about: String,
+    fuzzy: fuzzy::Section,
 }
 
 #[derive(Deserialize)]
@@ -139,10 +150,16 @@ impl<'de> Visitor<'de> for EntryVisitor {
 impl Technique {
     /// Reads a technique from TOML.
     pub fn parse(source: &Source) -> Result<Technique, Diagnostic> {
-        if let Some(version) = decode::<Versioned>(source)?.version.filter(|version| *version.get_ref() != VERSION) {
+        let outline: Outline = decode(source)?;
+        if let Some(version) = outline.version.filter(|version| *version.get_ref() != VERSION) {
             return Err(source.error(version.span(), format!("this program reads techniques of version {VERSION}")));
         }
-        Reader { source: Arc::new(source.clone()), builder: Technique::builder() }.read(decode(source)?)
+        let shared = Arc::new(source.clone());
+        if outline.fuzzy.is_some() {
+            let FuzzyFile { about, fuzzy, .. } = decode(source)?;
+            return Ok(Technique { about, controller: Some(fuzzy.read(&shared)?.into()), ..Technique::default() });
+        }
+        Reader { source: shared, builder: Technique::builder() }.read(decode(source)?)
     }
 }
 
@@ -219,6 +236,6 @@ impl Reader {
     }
 
     fn text(&self, text: Spanned<String>) -> Text {
-        Text { span: text.span(), content: text.into_inner(), source: self.source.clone() }
+        Text::of(&self.source, text)
     }
 }

@@ -11,7 +11,9 @@ use std::sync::Arc;
 pub use builder::TechniqueBuilder;
 use fewest_model::{Diagnostic, Source, Span};
 use serde::Deserialize;
+use toml::Spanned;
 
+use crate::Controller;
 use crate::formula::{Formula, Name};
 
 /// A way to order tests: built in, read from TOML, or made with a [`TechniqueBuilder`].
@@ -30,12 +32,19 @@ pub struct Technique {
     pub(crate) nil: Option<Written>,
     pub(crate) best: Best,
     pub(crate) restarts: bool,
+    /// With one of these there are no structures: a test's award is its priority.
+    controller: Option<Arc<Controller>>,
 }
 
 impl Technique {
     /// What the technique does, in a sentence.
     pub fn about(&self) -> &str {
         &self.about
+    }
+
+    /// The sets and rules of a fuzzy technique.
+    pub fn controller(&self) -> Option<&Controller> {
+        self.controller.as_deref()
     }
 
     /// The kind of element that the technique is meant for, if it names one.
@@ -160,6 +169,10 @@ pub(crate) struct Text {
 }
 
 impl Text {
+    pub fn of(source: &Arc<Source>, text: Spanned<String>) -> Text {
+        Text { span: text.span(), content: text.into_inner(), source: source.clone() }
+    }
+
     /// Text that stands in no file.
     fn alone(content: &str) -> Text {
         let source = Arc::new(Source::new("technique", content));
