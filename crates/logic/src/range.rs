@@ -57,6 +57,11 @@ impl Range {
         Some(self.most.max(self.least.checked_neg()?))
     }
 
+    /// The distances from 0.
+    pub fn sizes(self) -> Option<Range> {
+        Some(Range::new(self.least.max(self.most.checked_neg()?).max(0), self.size()?))
+    }
+
     /// The bits that two's complement needs.
     pub fn width(self) -> usize {
         (i128::BITS + 1 - self.most.max(!self.least).leading_zeros()) as usize
@@ -76,6 +81,9 @@ impl Range {
             Arithmetic::Divide if c >= 0 => Some(self.joined(Range::only(0))),
             Arithmetic::Divide => self.size().map(|size| Range::new(-size, size)),
             Arithmetic::Remainder if c == d && c > 0 && a / c == b / c => Some(Range::new(a % c, b % c)),
+            Arithmetic::Remainder if self.size().zip(other.sizes()).is_some_and(|(size, by)| size < by.least) => {
+                Some(self)
+            }
             Arithmetic::Remainder => {
                 let most = other.size().map_or(i128::MAX, |size| (size - 1).max(0));
                 Some(Range::new(a.clamp(-most, 0), b.clamp(0, most)))

@@ -1,6 +1,6 @@
 //! A question as a circuit for the SAT solver. It is exact for whole numbers and for comparisons of reals.
 //!
-//! The result of arithmetic on reals is left free within its range, so a solution may fail the evaluator's check.
+//! The result of arithmetic on reals is only bounded, so a solution may fail the evaluator's check.
 
 use itertools::Itertools;
 
@@ -12,9 +12,17 @@ use crate::Arithmetic;
 use crate::range::Range;
 use crate::solver::{Circuit, Lit, Word};
 
+/// What the circuit says of products, quotients and remainders of whole numbers.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Products {
+    /// Only their bounds, which is quick and enough for many proofs.
+    Bounded,
+    Exact,
+}
+
 /// Solves within `ranges`, which hold all solutions, and gives up after `most_conflicts`.
-pub(super) fn solve(question: &Question, ranges: &[Range], most_conflicts: u64) -> Answer {
-    let mut encoder = Encoder { circuit: Circuit::new(), words: Vec::new(), question, ranges };
+pub(super) fn solve(question: &Question, ranges: &[Range], most_conflicts: u64, products: Products) -> Answer {
+    let mut encoder = Encoder { circuit: Circuit::new(), words: Vec::new(), question, ranges, products };
     for at in 0..question.nodes.len() {
         let word = encoder.word(at);
         encoder.words.push(word);
@@ -40,18 +48,19 @@ struct Encoder<'a> {
     words: Vec<Word>,
     question: &'a Question,
     ranges: &'a [Range],
+    products: Products,
 }
 
 impl Encoder<'_> {
     fn word(&mut self, at: usize) -> Word {
-        let Encoder { circuit, words, question, ranges } = self;
+        let Encoder { circuit, words, question, ranges, .. } = self;
         let word = |operand: u32| &words[operand as usize];
         let bounds = question.nodes[at].range(|at| word(at).range, |at| question.is_real[at as usize]);
         let range = bounds.expect("it fits for wider operands");
         match question.nodes[at] {
             Node::Constant(value) => circuit.number(value.place()),
             Node::Variable(..) | Node::Convert(..) => circuit.unknown(ranges[at]),
-            Node::Compute(..) if question.is_real[at] => circuit.unknown(ranges[at]),
+            Node::Compute(operation, left, right) => self.compute(at, operation, left, right),
             Node::Not(operand) => circuit.flag(!word(operand).bits[0]),
             Node::And(left, right) => {
                 let both = circuit.all([word(left).bits[0], word(right).bits[0]]);
@@ -67,15 +76,6 @@ impl Encoder<'_> {
                 let [added, taken] = self.sides(parts, constant);
                 self.circuit.exact(Arithmetic::Subtract, &added, &taken)
             }
-            Node::Compute(operation @ (Arithmetic::Divide | Arithmetic::Remainder), left, right) => {
-                let result = circuit.exact(operation, word(left), word(right));
-                let has_divisor = circuit.any(word(right).bits.iter().copied());
-                circuit.bit_by_bit([&result; 2], range, |circuit, bit, _| circuit.all([bit, has_divisor]))
-            }
-            Node::Compute(operation, left, right) => {
-                let result = circuit.exact(operation, word(left), word(right));
-                circuit.of_bits(result.bits, range)
-            }
             Node::Bitwise(operation, left, right) => {
                 circuit.bit_by_bit([word(left), word(right)], range, |circuit, left, right| match operation {
                     Bitwise::And => circuit.all([left, right]),
@@ -87,6 +87,80 @@ impl Encoder<'_> {
                 circuit.of_bits(word(operand).widened(bits as usize + range.width()).split_off(bits as usize), range)
             }
             Node::Wrap(operand, ..) => circuit.of_bits(word(operand).widened(range.width()), range),
+        }
+    }
+
+    fn compute(&mut self, at: usize, operation: Arithmetic, left: u32, right: u32) -> Word {
+        let (result, is_real) = (self.circuit.unknown(self.ranges[at]), self.question.is_real[at]);
+        self.relate(operation, left, right, &result);
+        if !is_real && self.products == Products::Exact {
+            let (circuit, [left, right]) = (&mut self.circuit, [left, right].map(|at| &self.words[at as usize]));
+            let mut exact = circuit.exact(operation, left, right);
+            if matches!(operation, Arithmetic::Divide | Arithmetic::Remainder) {
+                let has_divisor = circuit.any(right.bits.iter().copied());
+                exact = circuit.bit_by_bit([&exact; 2], exact.range, |circuit, bit, _| circuit.all([bit, has_divisor]));
+            }
+            let is_same = circuit.is_equal(&result, &exact);
+            circuit.sat.add([is_same]);
+        }
+        result
+    }
+
+    /// Says on which side of its operands a result lies. Rounding cannot change that, and bits show it only slowly.
+    fn relate(&mut self, operation: Arithmetic, left: u32, right: u32, result: &Word) {
+        let is_real = self.question.is_real[left as usize];
+        let (circuit, [left, right]) = (&mut self.circuit, [left, right].map(|at| &self.words[at as usize]));
+        let [zero, one, nan] =
+            [0, if is_real { real::place(1.0) } else { 1 }, real::NAN].map(|place| circuit.number(place));
+        let is_nan = if is_real { circuit.is_equal(result, &nan) } else { circuit.constant(false) };
+        // Each rule has pairs of which the first is at most the second: the last pair follows from the others.
+        let mut rules: Vec<Vec<[&Word; 2]>> = Vec::new();
+        let commutes = matches!(operation, Arithmetic::Add | Arithmetic::Multiply);
+        for [x, y] in [[left, right], [right, left]].into_iter().take(1 + usize::from(commutes)) {
+            let (grows, shrinks) = ([x, result], [result, x]);
+            match operation {
+                Arithmetic::Add => rules.extend([vec![[&zero, y], grows], vec![[y, &zero], shrinks]]),
+                Arithmetic::Subtract => rules.extend([
+                    vec![[y, &zero], grows],
+                    vec![[&zero, y], shrinks],
+                    vec![[x, y], [result, &zero]],
+                    vec![[y, x], [&zero, result]],
+                ]),
+                Arithmetic::Multiply => rules.extend([
+                    vec![[&zero, x], [&one, y], grows],
+                    vec![[&zero, x], [y, &one], shrinks],
+                    vec![[x, &zero], [&one, y], shrinks],
+                    vec![[x, &zero], [y, &one], grows],
+                ]),
+                Arithmetic::Divide if is_real => {
+                    rules.extend([vec![[&zero, x], [&one, y], shrinks], vec![[x, &zero], [&one, y], grows]]);
+                }
+                Arithmetic::Divide => rules.extend([vec![[&zero, x], shrinks], vec![[x, &zero], grows]]),
+                Arithmetic::Remainder => rules.extend([
+                    vec![[&zero, x], shrinks],
+                    vec![[x, &zero], grows],
+                    vec![[&zero, x], [&zero, result]],
+                    vec![[x, &zero], [result, &zero]],
+                    vec![[&zero, y], [result, y]],
+                ]),
+            }
+            if operation == Arithmetic::Multiply || operation == Arithmetic::Divide && !is_real {
+                rules.extend([
+                    vec![[&zero, x], [&zero, y], [&zero, result]],
+                    vec![[x, &zero], [y, &zero], [&zero, result]],
+                    vec![[&zero, x], [y, &zero], [result, &zero]],
+                    vec![[x, &zero], [&zero, y], [result, &zero]],
+                ]);
+            }
+        }
+        for rule in rules {
+            let last = rule.len() - 1;
+            let clause = rule
+                .iter()
+                .enumerate()
+                .map(|(at, [low, high])| circuit.is_less(low, high, true).apply_sign(at == last));
+            let clause = clause.chain([is_nan]).collect_vec();
+            circuit.sat.add(clause);
         }
     }
 

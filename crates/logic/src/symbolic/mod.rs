@@ -28,6 +28,7 @@ mod prover;
 mod real;
 mod scalar;
 mod search;
+mod substitute;
 mod terms;
 
 pub use node::{Bitwise, Conversion};

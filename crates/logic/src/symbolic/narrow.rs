@@ -130,7 +130,7 @@ impl Narrowing<'_> {
                 self.compare(matches!(node, Node::Less(..)), left, right, truth == 1)?;
             }
             (Node::Sum(parts, constant), _) => self.share_out(parts, *constant, result)?,
-            (&Node::Compute(Arithmetic::Multiply, left, right), _) if !self.is_real[left as usize] => {
+            (&Node::Compute(Arithmetic::Multiply, left, right), _) if !self.is_real[left as usize] && left != right => {
                 for (one, other) in [(left, right), (right, left)] {
                     if !self.range(other).contains(0) {
                         self.limit(one, result.compute(Arithmetic::Divide, self.range(other)).unwrap_or(Range::ALL))?;
@@ -144,6 +144,7 @@ impl Narrowing<'_> {
                 let product = result.compute(Arithmetic::Multiply, self.range(right));
                 let dividend = product.zip(rest).and_then(|(product, rest)| product.compute(Arithmetic::Add, rest));
                 self.limit(left, dividend.unwrap_or(Range::ALL))?;
+                self.shave(node, right, result)?;
             }
             (&Node::ShiftRight(operand, bits), _) => {
                 self.limit(operand, Range::new(result.least << bits, !(!result.most << bits)))?;
@@ -155,7 +156,43 @@ impl Narrowing<'_> {
                     self.limit(operand, Range::new(kept.least.wrapping_add(shift), kept.most.wrapping_add(shift)))?;
                 }
             }
+            (&Node::Convert(_, operand), _) => self.shave(node, operand, result)?,
+            (&(Node::Compute(_, left, right) | Node::Bitwise(_, left, right)), _) => {
+                self.shave(node, left, result)?;
+                self.shave(node, right, result)?;
+            }
             _ => {}
+        }
+        Some(())
+    }
+
+    /// Cuts from each end of an operand what cannot give `result`. Bisection finds it, so no inverse is needed.
+    fn shave(&mut self, node: &Node, operand: u32, result: Range) -> Option<()> {
+        for is_low_end in [true, false] {
+            let Range { least, most } = self.range(operand);
+            let end = |count: u128| match is_low_end {
+                true => Range::new(least, least.wrapping_add_unsigned(count)),
+                false => Range::new(most.wrapping_sub_unsigned(count), most),
+            };
+            let is_useless = |count| {
+                let range = node.range(
+                    |at| if at == operand { end(count) } else { self.range(at) },
+                    |at| self.is_real[at as usize],
+                );
+                range.is_some_and(|range| range.common(result).is_empty())
+            };
+            if !is_useless(0) {
+                continue;
+            }
+            let (mut useless, mut useful) = (0, most.abs_diff(least));
+            (!is_useless(useful)).then_some(())?;
+            while useful - useless > 1 {
+                let middle = useless.midpoint(useful);
+                *(if is_useless(middle) { &mut useless } else { &mut useful }) = middle;
+            }
+            let kept =
+                if is_low_end { Range::new(end(useful).most, most) } else { Range::new(least, end(useful).least) };
+            self.limit(operand, kept)?;
         }
         Some(())
     }

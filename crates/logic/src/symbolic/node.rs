@@ -176,6 +176,8 @@ impl Node {
                 Some(truth) => operand(if truth == 1 { then } else { otherwise }),
                 None => operand(then).joined(operand(otherwise)),
             },
+            Node::Less(left, right) if left == right => Range::only(0),
+            Node::Equal(left, right) if left == right => truth(!may_be_nan(left), false),
             Node::Less(left, right) => {
                 let always = operand(left).most < operand(right).least && !may_be_nan(right);
                 truth(always, operand(left).least >= operand(right).most)
@@ -189,11 +191,14 @@ impl Node {
                     sum.compute(Arithmetic::Add, scaled(operand(part), factor)?)
                 })?
             }
+            Node::Compute(operation, left, right) if left == right && is_real(left) => {
+                real::compute_with_itself(operation, operand(left))
+            }
             Node::Compute(operation, left, right) if is_real(left) => {
                 real::compute(operation, operand(left), operand(right))
             }
             Node::Compute(Arithmetic::Multiply, left, right) if left == right => {
-                operand(left).compute(Arithmetic::Multiply, operand(left))?.common(Range::new(0, i128::MAX))
+                operand(left).sizes()?.compute(Arithmetic::Multiply, operand(left).sizes()?)?
             }
             Node::Compute(operation, left, right) => operand(left).compute(operation, operand(right))?,
             Node::Bitwise(operation, left, right) => operation.range(operand(left), operand(right)),

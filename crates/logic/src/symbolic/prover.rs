@@ -1,19 +1,25 @@
 //! Decides whether conditions can hold together.
 
+use std::collections::BinaryHeap;
+use std::iter::repeat;
+
 use rustc_hash::FxHashMap;
 
+use super::bits::Products;
 use super::narrow::Question;
 use super::node::Node;
 use super::scalar::{Assignment, Sort};
 use super::terms::{Term, Terms};
 use super::{bits, search};
 
-/// Boxes to look into before building a circuit, which costs about as much as that many.
-const FIRST_BOXES: usize = 24;
-/// Boxes to look into when a short SAT search has failed, or reals have misled it.
-const MOST_BOXES: usize = 4_000;
-const FIRST_CONFLICTS: u64 = 3_000;
-const MOST_CONFLICTS: u64 = 60_000;
+/// The tries of each method in turn: boxes of bisection, random values, and conflicts of the SAT solver.
+///
+/// The first two of a round cost about as much as its circuit does, and most questions end in the first round.
+const ROUNDS: [(usize, usize, u64); 3] = [(24, 24, 500), (2_000, 1_000, 4_000), (60_000, 20_000, 30_000)];
+/// A larger question gets fewer boxes and random values, so that it takes no longer.
+const USUAL_NODES: usize = 25;
+const MOST_NODES_AS_BITS: usize = 10_000;
+const MOST_PRODUCTS_AS_BITS: usize = 100;
 /// Remembered answers; when there are more, all are forgotten.
 const MOST_REMEMBERED: usize = 1 << 18;
 
@@ -62,19 +68,24 @@ fn decide(terms: &Terms, conditions: &[Term]) -> Answer {
     if question.narrow(&mut ranges).is_none() {
         return Answer::Impossible;
     }
-    let attempts: [&dyn Fn() -> Answer; 4] = [
-        &|| search::bisect(&question, &ranges, FIRST_BOXES),
-        &|| bits::solve(&question, &ranges, FIRST_CONFLICTS),
-        &|| search::bisect(&question, &ranges, MOST_BOXES),
-        &|| bits::solve(&question, &ranges, MOST_CONFLICTS),
-    ];
-    attempts.iter().map(|attempt| attempt()).find(|answer| *answer != Answer::Undecided).unwrap_or(Answer::Undecided)
+    let for_size = |tries: usize| (tries * USUAL_NODES / question.nodes.len().max(USUAL_NODES)).max(1);
+    let products = question.nodes.iter().filter(|node| matches!(node, Node::Compute(..))).count();
+    let attempt = |(&(boxes, tries, conflicts), method)| match method {
+        0 => search::bisect(&question, &ranges, for_size(boxes)),
+        1 => search::sample(&question, &ranges, for_size(tries)),
+        _ if question.nodes.len() > MOST_NODES_AS_BITS => Answer::Undecided,
+        2 if products > 0 => bits::solve(&question, &ranges, conflicts / 4, Products::Bounded),
+        3 if products <= MOST_PRODUCTS_AS_BITS => bits::solve(&question, &ranges, conflicts, Products::Exact),
+        _ => Answer::Undecided,
+    };
+    let mut answers = ROUNDS.iter().flat_map(|round| repeat(round).zip(0..4)).map(attempt);
+    answers.find(|answer| *answer != Answer::Undecided).unwrap_or(Answer::Undecided)
 }
 
 impl Terms {
     /// The conditions that must all hold for these to hold, ascending and distinct.
     pub fn conjuncts(&self, conditions: &[Term]) -> Vec<Term> {
-        let mut pending: std::collections::BinaryHeap<Term> = conditions.iter().copied().collect();
+        let mut pending: BinaryHeap<Term> = conditions.iter().copied().collect();
         let mut conjuncts = Vec::new();
         let mut last = None;
         while let Some(term) = pending.pop() {

@@ -37,13 +37,35 @@ pub(super) fn compute(operation: Arithmetic, left: Range, right: Range) -> Range
     let has_corners = match operation {
         Arithmetic::Add | Arithmetic::Subtract => true,
         Arithmetic::Multiply => (is_finite(left) || !right.contains(0)) && (is_finite(right) || !left.contains(0)),
+        Arithmetic::Divide if right.contains(0) && is_finite(left) && !left.contains(0) && right.most < NAN => {
+            return ORDERED;
+        }
         Arithmetic::Divide => !right.contains(0),
         Arithmetic::Remainder => false,
     };
     let corner = |left, right| place(apply(operation, at(left), at(right)));
     let (Range { least: a, most: b }, Range { least: c, most: d }) = (left, right);
     let range = Range::around([corner(a, c), corner(a, d), corner(b, c), corner(b, d)]);
-    if has_corners && range.most < NAN { range } else { ANY }
+    match () {
+        _ if a == NAN || c == NAN => Range::only(NAN),
+        _ if has_corners && range.most < NAN => range,
+        _ => ANY,
+    }
+}
+
+/// Bounds on the result of an operation on a number and itself.
+pub(super) fn compute_with_itself(operation: Arithmetic, range: Range) -> Range {
+    let is_finite = range.common(FINITE) == range;
+    match operation {
+        Arithmetic::Subtract => Range::new(0, if is_finite { 0 } else { NAN }),
+        Arithmetic::Divide if range == Range::only(0) => Range::only(NAN),
+        Arithmetic::Divide => Range::new(place(1.0), if is_finite && !range.contains(0) { place(1.0) } else { NAN }),
+        Arithmetic::Multiply if range.most < NAN => {
+            let sizes = range.sizes().unwrap_or(ANY);
+            compute(operation, sizes, sizes).common(Range::new(0, INFINITY))
+        }
+        _ => compute(operation, range, range),
+    }
 }
 
 /// The place of a number with few digits, near the end of `range` that is nearest to zero.

@@ -2,9 +2,14 @@
 
 use std::collections::VecDeque;
 
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
 use super::narrow::Question;
 use super::prover::Answer;
-use super::scalar::Assignment;
+use super::real;
+use super::scalar::{Assignment, Sort};
 use crate::range::Range;
 
 /// Looks into at most `most_boxes` parts of `ranges`, the larger ones first.
@@ -15,14 +20,19 @@ pub(super) fn bisect(question: &Question, ranges: &[Range], most_boxes: usize) -
         if question.narrow(&mut ranges).is_none() {
             continue;
         }
-        if let Some(solution) = try_plainest(question, &ranges) {
+        let plainest = question.confirm(|at, sort| sort.plainest(ranges[at]));
+        if let Some(solution) = plainest.or_else(|| descend(question, &ranges, &question.variables, Sort::plainest)) {
             return Answer::Possible(solution);
         }
         let variables = question.variables.iter().map(|variable| variable.0).enumerate().cycle();
         let mut open = variables.skip(turn).take(question.variables.len()).filter(|at| ranges[at.1].single().is_none());
         let Some((turn, at)) = open.next() else { continue };
         let Range { least, most } = ranges[at];
-        let middle = least.saturating_add_unsigned(most.abs_diff(least) / 2);
+        let middle = if question.is_real[at] && (least >= 0 || most < 0) {
+            least + (most - least) / 2
+        } else {
+            middle_of(least, most)
+        };
         let halves = [Range::new(least, middle), Range::new(middle + 1, most)];
         for half in if middle < 0 { [halves[1], halves[0]] } else { halves } {
             ranges[at] = half;
@@ -32,16 +42,53 @@ pub(super) fn bisect(question: &Question, ranges: &[Range], most_boxes: usize) -
     if boxes.is_empty() { Answer::Impossible } else { Answer::Undecided }
 }
 
-/// Gives each variable in turn the plainest value that those before it leave.
-fn try_plainest(question: &Question, ranges: &[Range]) -> Option<Assignment> {
-    question.confirm(|at, sort| sort.plainest(ranges[at])).or_else(|| {
-        let mut ranges = ranges.to_vec();
-        for &(at, _, sort) in &question.variables {
-            if ranges[at].single().is_none() {
-                ranges[at] = Range::only(sort.plainest(ranges[at]));
-                question.narrow(&mut ranges)?;
-            }
+/// The last number of the lower part. Signs are parted first and then sizes, as products depend on those most.
+fn middle_of(least: i128, most: i128) -> i128 {
+    match () {
+        _ if most < 0 => !middle_of(!most, !least) - 1,
+        _ if least < 0 => -1,
+        _ if most / 4 > least => (least + 1).isqrt() * most.isqrt(),
+        _ => least + (most - least) / 2,
+    }
+}
+
+/// Tries random values, for conditions that hold in many scattered places.
+pub(super) fn sample(question: &Question, ranges: &[Range], tries: usize) -> Answer {
+    let (mut random, mut variables) = (Xoshiro256PlusPlus::seed_from_u64(tries as u64), question.variables.clone());
+    let attempt = |_| {
+        variables.shuffle(&mut random);
+        descend(question, ranges, &variables, |sort, range| {
+            let span = range.most.abs_diff(range.least);
+            let step = random.random_range(0..=span) >> random.random_range(0..=span.ilog2());
+            let size = f64::from(random.random_range(-999..1000)) / [1.0, 10.0, 1000.0][random.random_range(0..3)];
+            let place = match random.random_range(0..6) {
+                0 => range.least.saturating_add_unsigned(step),
+                1 => range.most.saturating_sub_unsigned(step),
+                2 => random.random_range(range.least..=range.most),
+                _ if sort == Sort::Real => real::place(size),
+                3 => sort.plainest(range).saturating_add(random.random_range(-3..=3)),
+                4 => sort.plainest(range).saturating_add_unsigned(step),
+                _ => sort.plainest(range).saturating_sub_unsigned(step),
+            };
+            place.clamp(range.least, range.most)
+        })
+    };
+    (0..tries).find_map(attempt).map_or(Answer::Undecided, Answer::Possible)
+}
+
+/// Gives each variable in turn a value from what those before it leave.
+fn descend(
+    question: &Question,
+    ranges: &[Range],
+    variables: &[(usize, u32, Sort)],
+    mut choose: impl FnMut(Sort, Range) -> i128,
+) -> Option<Assignment> {
+    let mut ranges = ranges.to_vec();
+    for &(at, _, sort) in variables {
+        if ranges[at].single().is_none() {
+            ranges[at] = Range::only(choose(sort, ranges[at]));
+            question.narrow(&mut ranges)?;
         }
-        question.confirm(|at, _| ranges[at].least)
-    })
+    }
+    question.confirm(|at, _| ranges[at].least)
 }

@@ -87,6 +87,21 @@ fn a_planted_solution_is_never_called_impossible() {
 }
 
 #[test]
+fn putting_values_in_the_place_of_variables_evaluates() {
+    let (mut maker, mut terms) = (Maker::new(4), Terms::default());
+    for round in 0..2000 {
+        let query = maker.query(16, 4, round % 3 == 0);
+        let Some(conditions) = query.terms(&mut terms) else { continue };
+        let values = query.sorts.iter().map(|&sort| maker.value(sort)).collect_vec();
+        let mirrored = terms.substitute(&conditions, |terms, index, sort| terms.variable(9 - index, sort)).unwrap();
+        let constants = terms.substitute(&mirrored, |terms, index, _| terms.constant(values[9 - index as usize]));
+        for (condition, constant) in query.conditions.iter().zip(constants.unwrap()) {
+            assert_eq!(terms.value(constant), Some(Scalar::Bool(condition.holds(&values))), "{condition:?}");
+        }
+    }
+}
+
+#[test]
 fn a_cycle_of_wide_inequalities_is_impossible() {
     let mut terms = Terms::default();
     let variables = (0..6).map(|index| terms.variable(index, INT)).collect_vec();

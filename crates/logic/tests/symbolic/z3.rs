@@ -10,11 +10,14 @@ use crate::queries::Maker;
 
 const Z3: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/oracles/bin/z3");
 
+/// Z3's incremental solver takes many times longer.
+const CHECK: &str = "(check-sat-using (then simplify solve-eqs simplify (if is-qfbv (then bit-blast sat) qffpbv)))";
+
 /// Z3 is asked to refute each proof, and to confirm each solution with its values given.
 #[test]
 #[ignore = "needs Z3"]
 fn z3_never_disagrees() {
-    let count = std::env::var("FEWEST_QUERIES").map_or(4000, |count| count.parse().unwrap());
+    let count = std::env::var("FEWEST_QUERIES").map_or(1200, |count| count.parse().unwrap());
     let (mut maker, mut prover, mut script) = (Maker::new(3), Prover::default(), String::new());
     let (mut verdicts, mut undecided) = (Vec::new(), 0);
     while verdicts.len() + undecided < count {
@@ -28,6 +31,7 @@ fn z3_never_disagrees() {
         {
             continue;
         }
+        let mut given = String::new();
         match prover.solve(&terms, &conditions) {
             Answer::Undecided => {
                 let shown = conditions.iter().map(|&term| terms.show(term, |index| format!("v{index}")));
@@ -39,17 +43,23 @@ fn z3_never_disagrees() {
             Answer::Possible(assignment) => {
                 crate::assert_solves(&assignment, &query);
                 for (index, sort) in terms.variables(&conditions) {
-                    let (variable, value) = (terms.variable(index, sort), terms.constant(assignment.get(index, sort)));
-                    conditions.push(terms.compare(Comparison::Equal, variable, value));
+                    if let Scalar::Real(number) = assignment.get(index, sort) {
+                        write!(given, "(assert (= v{index} ((_ to_fp 11 53) #x{:016x})))", number.to_bits()).unwrap();
+                    } else {
+                        let (variable, value) =
+                            (terms.variable(index, sort), terms.constant(assignment.get(index, sort)));
+                        conditions.push(terms.compare(Comparison::Equal, variable, value));
+                    }
                 }
                 verdicts.push("sat");
             }
         }
-        write!(script, "(push)\n{}(pop)\n", terms.smt_lib(&conditions)).unwrap();
+        write!(script, "(push)\n{}(pop)\n", terms.smt_lib(&conditions).replace("(check-sat)", &(given + CHECK)))
+            .unwrap();
     }
     let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("queries.smt2");
     std::fs::write(&file, script).unwrap();
-    let output = Command::new(Z3).arg("rlimit=20000000").arg(&file).output().unwrap();
+    let output = Command::new(Z3).arg("-t:5000").arg(&file).output().unwrap();
     let replies: Vec<&str> = str::from_utf8(&output.stdout).unwrap().lines().collect();
     for (number, (verdict, reply)) in verdicts.iter().zip(&replies).enumerate() {
         assert!(

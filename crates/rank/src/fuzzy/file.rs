@@ -73,7 +73,9 @@ fn variable(source: &Source, name: String, entries: &Sets, absence: Diagnostic) 
             [a, b, c] => [a, b, b, c],
             [a, b, c, d] => [a, b, c, d],
             _ => {
-                return Err(source.error(numbers.span(), "a set is the 3 corners of a triangle or the 4 of a trapezoid"));
+                return Err(
+                    source.error(numbers.span(), "a set is the 3 corners of a triangle or the 4 of a trapezoid")
+                );
             }
         };
         if !corners.iter().all(|corner| corner.abs() <= LARGEST_CORNER) {

@@ -1,6 +1,7 @@
 //! What `order`, `reduce` and `score` share: their inputs, techniques and budgets.
 
 pub mod output;
+pub mod selection;
 
 use std::path::{Path, PathBuf};
 
@@ -131,7 +132,9 @@ pub fn technique(word: &str) -> Result<Technique, Failure> {
     if !Path::new(word).exists() && !word.contains(['.', '/']) {
         return Err(no_such_technique(word));
     }
-    Source::read(Path::new(word)).and_then(|source| Technique::parse(&source)).map_err(diagnosed)
+    let technique = Source::read(Path::new(word)).and_then(|source| Technique::parse(&source)).map_err(diagnosed)?;
+    terminal::say(&technique.controller().iter().flat_map(|own| own.warnings()).map(super::input::brief).join("\n"));
+    Ok(technique)
 }
 
 pub fn no_such_technique(name: &str) -> Failure {
@@ -142,12 +145,7 @@ pub fn no_such_technique(name: &str) -> Failure {
 
 pub fn budget(text: &str) -> Result<Budget, String> {
     match text.strip_suffix('%') {
-        Some(percent) => {
-            let percent = percent.trim().parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
-            percent
-                .map(|percent: f64| Budget::Share(percent / 100.0))
-                .ok_or_else(|| "a share lies between 0% and 100%".to_owned())
-        }
+        Some(percent) => selection::share(percent).map(Budget::Share),
         None => generate::duration(text)
             .map(|time| Budget::Cost(time.as_secs_f64()))
             .map_err(|help| help + ", or a share such as 20%"),

@@ -1,0 +1,49 @@
+//! Terms with other terms in the place of their variables.
+
+use super::node::Node;
+use super::scalar::{Scalar, Sort};
+use super::terms::{Term, Terms};
+use crate::Comparison;
+
+impl Terms {
+    /// The number of a term that is a variable.
+    pub fn as_variable(&self, term: Term) -> Option<u32> {
+        if let Node::Variable(index, _) = *self.node(term.0) { Some(index) } else { None }
+    }
+
+    /// The terms with each variable replaced by a term of its kind. None if a number might then outgrow an `i128`.
+    pub fn substitute(
+        &mut self,
+        terms: &[Term],
+        mut replace: impl FnMut(&mut Terms, u32, Sort) -> Term,
+    ) -> Option<Vec<Term>> {
+        let order = self.beneath(terms);
+        let position = |at| order.partition_point(|&earlier| earlier < at);
+        let mut built: Vec<Term> = Vec::with_capacity(order.len());
+        for &at in &order {
+            built.push(match self.node(at).map_operands(|operand| built[position(operand)].0) {
+                Node::Constant(_) => Term(at),
+                Node::Variable(index, sort) => replace(self, index, sort),
+                Node::Not(operand) => self.not(Term(operand)),
+                Node::And(left, right) => self.and(Term(left), Term(right)),
+                Node::Choose(test, then, otherwise) => self.choose(Term(test), Term(then), Term(otherwise)),
+                Node::Less(left, right) => self.compare(Comparison::Less, Term(left), Term(right)),
+                Node::Equal(left, right) => self.compare(Comparison::Equal, Term(left), Term(right)),
+                Node::Sum(parts, constant) => {
+                    let mut multiples: Vec<_> = parts.iter().map(|&(factor, part)| (factor, Term(part))).collect();
+                    multiples.push((1, self.constant(Scalar::Int(constant))));
+                    self.sum(&multiples)?
+                }
+                Node::Compute(operation, left, right) => self.compute(operation, Term(left), Term(right))?,
+                Node::Bitwise(operation, left, right) => self.bitwise(operation, Term(left), Term(right)),
+                Node::ShiftRight(operand, bits) => {
+                    let bits = self.constant(Scalar::Int(bits.into()));
+                    self.shift_right(Term(operand), bits)
+                }
+                Node::Wrap(operand, bits, signed) => self.wrap(Term(operand), bits, signed),
+                Node::Convert(conversion, operand) => self.convert(conversion, Term(operand)),
+            });
+        }
+        Some(terms.iter().map(|term| built[position(term.0)]).collect())
+    }
+}
