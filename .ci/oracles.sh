@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the prover and the fuzzy controller are checked against.
+# Installs Z3 for the prover's ignored test, and compares the fuzzy controller with scikit-fuzzy.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -8,3 +8,5 @@ if ! target/oracles/bin/python -c 'import z3, skfuzzy.control' 2>/dev/null; then
     target/oracles/bin/python -m pip install -q --disable-pip-version-check --only-binary :all: \
         z3-solver scikit-fuzzy scipy networkx packaging
 fi
+cargo build -q --profile quick --workspace
+target/quick/fewest-bench-fuzzy --python target/oracles/bin/python -n 500

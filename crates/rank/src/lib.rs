@@ -37,7 +37,6 @@ pub use matrix::{Matrix, Run};
 pub use reduce::{ReduceOptions, Reduction, reduce};
 pub use replay::{Replay, replay};
 pub use score::{Score, gains, score};
-pub use score::{Score, score};
 pub use selection::Selection;
 pub use shard::shards;
 pub use technique::{Best, Condense, Level, Technique, TechniqueBuilder};

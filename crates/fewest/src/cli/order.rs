@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fewest::rank::{Explained, Technique};
+use fewest::rank::{Explained, Selection, Technique};
 use fewest::records::Gathered;
 use itertools::Itertools;
 use serde_json::json;
@@ -10,6 +10,7 @@ use serde_json::json;
 use super::destination::Destination;
 use super::outcome::{Failure, Verdict};
 use super::ranking::output::{OutputFlags, time_of};
+use super::ranking::selection::SelectionFlags;
 use super::ranking::{self, SourceFlags, diagnosed, seconds};
 use super::terminal;
 use super::wording::{counted, number, printable};
@@ -28,6 +29,8 @@ pub struct Arguments {
     #[arg(long)]
     explain: bool,
     #[command(flatten)]
+    selection: SelectionFlags,
+    #[command(flatten)]
     output: OutputFlags,
 }
 
@@ -42,14 +45,21 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     if has_only_table && !output.is_names() {
         return Err(Failure::BadInput("--explain takes standard output; write the order to a file with -o".to_owned()));
     }
+    let selection = arguments.selection.selection(technique.controller().is_some())?;
     let pages = output.pages()?;
     let suite = sources.gather(technique.level())?;
-    let explained = arguments.explain.then(|| suite.explain(&technique)).transpose().map_err(diagnosed)?;
+    let needs_awards = arguments.explain || matches!(selection, Selection::Threshold(_));
+    let explained = needs_awards.then(|| suite.explain(&technique)).transpose().map_err(diagnosed)?;
     let order = match &explained {
         Some(explained) => explained.iter().map(|own| own.test).collect(),
         None => suite.order(&technique).map_err(diagnosed)?,
     };
-    let chosen = output.select(&suite, order.clone())?;
+    // New tests stand first, and are never dropped.
+    let new = suite.is_new.iter().filter(|&&is_new| is_new).count();
+    let award = |place: usize| explained.as_ref().filter(|_| place >= new)?[place].award.as_ref()?.first().copied();
+    let selected = selection.count(order.len(), |place| award(place).unwrap_or(f64::INFINITY)).max(new);
+    let chosen = output.select(&suite, order[..selected].to_vec())?;
+    let explained = explained.filter(|_| arguments.explain);
 
     let reasons: HashMap<usize, &Explained> = explained.iter().flatten().map(|own| (own.test, own)).collect();
     let reasons = chosen.iter().filter_map(|test| reasons.get(test)).collect_vec();
@@ -67,7 +77,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
         let line = |own: &Explained| format!("{}\t{}\n", printable(&suite.names[own.test]), printable(&own.why));
         terminal::print(reasons.iter().map(|own| line(own)).join("").as_bytes())?;
     }
-    let summaries = [Some(closing_line(&suite, &order, &arguments.technique)), output.summary(&suite, &order, &chosen)];
+    let kept = (selection != Selection::All).then(|| format!("selected {}", number(selected as u64)));
+    let summaries =
+        [Some(closing_line(&suite, &order, &arguments.technique)), kept, output.summary(&suite, &order, &chosen)];
     let line = summaries.iter().flatten().join("; ");
     let reasons = reasons.iter().map(|own| own.why.as_str()).collect_vec();
     pages.write(|| Ok(super::pages::ranking::ordered(sources.page("order", &line), &suite, &chosen, &reasons)))?;

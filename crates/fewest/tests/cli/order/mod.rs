@@ -1,6 +1,7 @@
 //! `order`, `reduce` and `score`.
 
 mod changes;
+mod fuzzy;
 mod readers;
 mod recipes;
 
