@@ -41,6 +41,7 @@ pub enum Answer {
 pub struct Prover {
     answers: FxHashMap<Vec<Term>, Answer>,
     store: u64,
+    work: u64,
 }
 
 impl Prover {
@@ -48,11 +49,11 @@ impl Prover {
     pub fn solve(&mut self, terms: &Terms, conditions: &[Term]) -> Answer {
         debug_assert!(conditions.iter().all(|&condition| terms.sort(condition) == Sort::Bool));
         if self.store != terms.identity || self.answers.len() > MOST_REMEMBERED {
-            *self = Prover { answers: FxHashMap::default(), store: terms.identity };
+            (self.answers, self.store) = (FxHashMap::default(), terms.identity);
         }
         let (mut assignment, mut is_decided) = (Assignment::default(), true);
         for group in terms.independent_groups(conditions) {
-            match self.answers.entry(group).or_insert_with_key(|group| decide(terms, group)) {
+            match self.answers.entry(group).or_insert_with_key(|group| decide(terms, group, &mut self.work)) {
                 Answer::Possible(part) => part.iter().for_each(|(variable, value)| assignment.set(variable, value)),
                 Answer::Impossible => return Answer::Impossible,
                 Answer::Undecided => is_decided = false,
@@ -60,11 +61,17 @@ impl Prover {
         }
         if is_decided { Answer::Possible(assignment) } else { Answer::Undecided }
     }
+
+    /// A rough measure of the work done so far, the same on any machine. A simple question that is new counts about 24.
+    pub fn work(&self) -> u64 {
+        self.work
+    }
 }
 
-fn decide(terms: &Terms, conditions: &[Term]) -> Answer {
+fn decide(terms: &Terms, conditions: &[Term], work: &mut u64) -> Answer {
     let question = Question::new(terms, conditions);
     let mut ranges = question.ranges.clone();
+    *work += (ranges.len() / 8) as u64;
     if question.narrow(&mut ranges).is_none() {
         return Answer::Impossible;
     }
@@ -78,7 +85,8 @@ fn decide(terms: &Terms, conditions: &[Term]) -> Answer {
         3 if products <= MOST_PRODUCTS_AS_BITS => bits::solve(&question, &ranges, conflicts, Products::Exact),
         _ => Answer::Undecided,
     };
-    let mut answers = ROUNDS.iter().flat_map(|round| repeat(round).zip(0..4)).map(attempt);
+    let attempts = ROUNDS.iter().flat_map(|round| repeat(round).zip(0..4));
+    let mut answers = attempts.inspect(|(round, _)| *work += round.0 as u64).map(attempt);
     answers.find(|answer| *answer != Answer::Undecided).unwrap_or(Answer::Undecided)
 }
 

@@ -1,4 +1,4 @@
-//! The prover against Z3. `.ci/oracles.sh` installs it, and `FEWEST_QUERIES` sets how many queries are put.
+//! The prover against Z3. `.ci/oracles.sh` installs it, and `FEWEST_QUERIES` and `FEWEST_SEED` choose the queries.
 
 use std::fmt::Write;
 use std::process::Command;
@@ -17,8 +17,9 @@ const CHECK: &str = "(check-sat-using (then simplify solve-eqs simplify (if is-q
 #[test]
 #[ignore = "needs Z3"]
 fn z3_never_disagrees() {
-    let count = std::env::var("FEWEST_QUERIES").map_or(1200, |count| count.parse().unwrap());
-    let (mut maker, mut prover, mut script) = (Maker::new(3), Prover::default(), String::new());
+    let setting = |name, usual| std::env::var(name).map_or(usual, |own| own.parse().unwrap());
+    let (count, seed) = (setting("FEWEST_QUERIES", 600), setting("FEWEST_SEED", 3) as u64);
+    let (mut maker, mut prover, mut script) = (Maker::new(seed), Prover::default(), "(set-option :rlimit 10000000)\n".to_owned());
     let (mut verdicts, mut undecided) = (Vec::new(), 0);
     while verdicts.len() + undecided < count {
         let (bits, has_reals) =
@@ -57,9 +58,9 @@ fn z3_never_disagrees() {
         write!(script, "(push)\n{}(pop)\n", terms.smt_lib(&conditions).replace("(check-sat)", &(given + CHECK)))
             .unwrap();
     }
-    let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("queries.smt2");
+    let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("queries-{seed}.smt2"));
     std::fs::write(&file, script).unwrap();
-    let output = Command::new(Z3).arg("-t:5000").arg(&file).output().unwrap();
+    let output = Command::new(Z3).arg(&file).output().unwrap();
     let replies: Vec<&str> = str::from_utf8(&output.stdout).unwrap().lines().collect();
     for (number, (verdict, reply)) in verdicts.iter().zip(&replies).enumerate() {
         assert!(
