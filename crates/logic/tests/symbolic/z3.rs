@@ -19,7 +19,8 @@ const CHECK: &str = "(check-sat-using (then simplify solve-eqs simplify (if is-q
 fn z3_never_disagrees() {
     let setting = |name, usual| std::env::var(name).map_or(usual, |own| own.parse().unwrap());
     let (count, seed) = (setting("FEWEST_QUERIES", 600), setting("FEWEST_SEED", 3) as u64);
-    let (mut maker, mut prover, mut script) = (Maker::new(seed), Prover::default(), "(set-option :rlimit 10000000)\n".to_owned());
+    let (mut maker, mut prover, mut script) =
+        (Maker::new(seed), Prover::default(), "(set-option :rlimit 10000000)\n".to_owned());
     let (mut verdicts, mut undecided) = (Vec::new(), 0);
     while verdicts.len() + undecided < count {
         let (bits, has_reals) =
