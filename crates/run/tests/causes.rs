@@ -73,6 +73,21 @@ fn a_default_that_matters_is_a_need_and_another_cure_is_an_exception() {
     }
 }
 
+/// A compressor's detector is heard unless another band is soloed, and again if its own band is soloed too.
+#[test]
+fn a_default_that_some_failure_does_without_is_no_need() {
+    let space = plain_space(&[2, 2, 2, 3, 3, 3], vec![]);
+    let rows = space.parameters.iter().map(|own| 0..own.choices.len() as _).multi_cartesian_product();
+    let rows = rows.map(Row::from_iter).collect_vec();
+    let mut target = |row: &Row| outcome(row[0] == 1 && (row[1] == 0 || row[2] == 1));
+    let outcomes = rows.iter().map(target).collect_vec();
+    let Ok(findings) = find_causes(&space, &rows.iter().collect_vec(), &outcomes, seeded(0), &mut target);
+    let [cause] = &findings.causes[..] else { panic!("{findings:?}") };
+    assert_eq!((&cause.values, &cause.needs, &cause.unless), (&vec![(0, 1)], &vec![], &vec![vec![(1, 1)]]));
+    assert_eq!(cause.tests, outcomes.iter().positions(Outcome::is_failure).collect_vec());
+    assert!(!cause.holds_everywhere);
+}
+
 #[test]
 fn if_the_defaults_fail_a_passing_row_takes_their_place() {
     let space = plain_space(&[2, 3, 3, 3, 2], vec![]);

@@ -291,7 +291,7 @@ impl<T: Trials> Finder<'_, T> {
     }
 
     fn cause(&self, lead: &Lead) -> Cause {
-        let scope = lead.scope.clone().unwrap_or_default();
+        let scope = self.scope_of(lead);
         let is_default = |&(parameter, level): &Setting| self.space.parameters[parameter].default == level;
         let settings = lead.settings.iter().chain(&scope.needs).copied().sorted().collect_vec();
         let (needs, values) = settings.iter().copied().partition(is_default);

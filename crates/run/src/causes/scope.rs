@@ -15,13 +15,39 @@ const MOST_CURES: usize = 2;
 pub(super) struct Scope {
     /// Settings of the cause's row whose every alternative cures it.
     pub needs: Vec<Setting>,
+    /// For each need, the value that first showed it.
+    hints: Vec<Setting>,
     /// Other combinations that cure it.
     pub unless: Vec<Vec<Setting>>,
     /// Whether it has run beside every value that can stand with it and with no other cause.
     pub is_complete: bool,
 }
 
+impl Lead {
+    /// Whether `row` holds it with all that it needs.
+    fn is_wholly_in(&self, row: &Row) -> bool {
+        self.is_in(row) && self.scope.iter().all(|scope| holds(row, &scope.needs))
+    }
+}
+
 impl<T: Trials> Finder<'_, T> {
+    /// The scope of `lead` in the light of every row.
+    ///
+    /// A need is shown in the lead's own row. If another row fails without it, and for no other cause, it is not
+    /// necessary, and only the cure remains.
+    pub(super) fn scope_of(&self, lead: &Lead) -> Scope {
+        let mut scope = lead.scope.clone().unwrap_or_default();
+        let is_explained =
+            |row: &Row| self.leads.iter().any(|own| own.outcome == lead.outcome && own.is_wholly_in(row));
+        let strays = self.evidence.failing(&lead.outcome).filter(|row| lead.is_in(row) && !is_explained(row));
+        for row in strays {
+            for (parameter, _) in scope.needs.extract_if(.., |need| !holds(row, &[*need])) {
+                scope.unless.extend(scope.hints.iter().filter(|hint| hint.0 == parameter).map(|&hint| vec![hint]));
+            }
+        }
+        scope
+    }
+
     /// Finds the scope of a lead that has none.
     pub(super) fn find_a_scope(&mut self) -> Step<bool, T> {
         let Some(at) = self.leads.iter().position(|lead| lead.scope.is_none()) else { return Ok(false) };
@@ -58,7 +84,7 @@ impl<T: Trials> Finder<'_, T> {
         scope: &mut Scope,
         cures: &mut Vec<Vec<Setting>>,
     ) -> Step<(), T> {
-        if let [(parameter, _)] = cure[..] {
+        if let [hint @ (parameter, _)] = cure[..] {
             let alternatives = self.moves.options().into_iter().filter(|option| option.0 == parameter).collect_vec();
             let mut is_needed = true;
             for &alternative in &alternatives {
@@ -70,6 +96,7 @@ impl<T: Trials> Finder<'_, T> {
             }
             if is_needed && !scope.needs.iter().any(|need| need.0 == parameter) {
                 scope.needs.push((parameter, lead.row[parameter]));
+                scope.hints.push(hint);
                 cures.extend(alternatives.into_iter().map(|alternative| vec![alternative]));
                 return Ok(());
             }
