@@ -14,7 +14,7 @@ use clap_sys::process::{CLAP_PROCESS_CONTINUE, clap_process};
 use clap_sys::stream::{clap_istream, clap_ostream};
 use clap_sys::version::CLAP_VERSION;
 
-use crate::sound::{Action, Sound, parameters};
+use crate::sound::{Action, Sound, echoes, parameters};
 use crate::{enter, has};
 
 type Plugin = *const clap_plugin;
@@ -53,7 +53,7 @@ extern "C" fn create(_: *const clap_plugin_factory, _: *const clap_host, _: *con
         true
     }
     unsafe extern "C" fn activate(plugin: Plugin, rate: f64, _: u32, _: u32) -> bool {
-        unsafe { sound(plugin) }.rate = rate;
+        unsafe { sound(plugin) }.activate(rate);
         !has("idle")
     }
     Box::leak(Box::new(clap_plugin {
@@ -78,17 +78,25 @@ unsafe fn actions(list: *const clap_input_events) -> Vec<(usize, Action)> {
         let action = match ((*header).type_, header.cast::<clap_event_param_value>()) {
             (CLAP_EVENT_PARAM_VALUE, event) => Action::Set((*event).param_id, (*event).value),
             (CLAP_EVENT_NOTE_ON, _) => Action::Key((*header.cast::<clap_event_note>()).velocity as f32),
+            (CLAP_EVENT_MIDI, _) => Action::of_midi((*header.cast::<clap_event_midi>()).data)?,
             _ => Action::Key(0.0),
         };
-        ((*header).time as usize, action)
+        Some(((*header).time as usize, action))
     };
-    (0..unsafe { (*list).size.unwrap()(list) }).map(action).collect()
+    (0..unsafe { (*list).size.unwrap()(list) }).filter_map(action).collect()
 }
 
 unsafe extern "C" fn process(plugin: Plugin, block: *const clap_process) -> i32 {
     unsafe {
         let channels = [(*(*block).audio_inputs).data32, (*(*block).audio_outputs).data32];
-        sound(plugin).process(channels, (*block).frames_count as usize, &actions((*block).in_events));
+        let actions = actions((*block).in_events);
+        sound(plugin).process(channels, (*block).frames_count as usize, &actions);
+        for (frame, data) in echoes(&actions) {
+            let header =
+                clap_event_header { size: 24, time: frame as u32, space_id: 0, type_: CLAP_EVENT_MIDI, flags: 0 };
+            let event = clap_event_midi { header, port_index: 0, data };
+            (*(*block).out_events).try_push.unwrap()((*block).out_events, from_ref(&event).cast());
+        }
     }
     CLAP_PROCESS_CONTINUE
 }
@@ -113,12 +121,12 @@ extern "C" fn one(_: Plugin, _: bool) -> u32 {
 }
 
 unsafe extern "C" fn audio_port(_: Plugin, _: u32, _: bool, info: *mut clap_audio_port_info) -> bool {
-    unsafe { (*info).channel_count = 2 };
+    unsafe { ((*info).channel_count, (*info).in_place_pair) = (2, 0) };
     true
 }
 
 unsafe extern "C" fn note_port(_: Plugin, _: u32, _: bool, info: *mut clap_note_port_info) -> bool {
-    unsafe { (*info).supported_dialects = CLAP_NOTE_DIALECT_CLAP };
+    unsafe { (*info).supported_dialects = CLAP_NOTE_DIALECT_CLAP | CLAP_NOTE_DIALECT_MIDI };
     true
 }
 
@@ -149,5 +157,6 @@ unsafe extern "C" fn info(_: Plugin, index: u32, info: *mut clap_param_info) -> 
 }
 
 unsafe extern "C" fn flush(plugin: Plugin, events: *const clap_input_events, _: *const clap_output_events) {
+    assert!(unsafe { sound(plugin) }.rate > 0.0, "values come before the activation");
     unsafe { actions(events).iter().for_each(|(_, action)| sound(plugin).act(action)) };
 }

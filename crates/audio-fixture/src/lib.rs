@@ -1,11 +1,16 @@
-//! A CLAP and VST3 plugin with faults that tests can switch on. [`build`] gives its library with some of them.
+//! A plugin in five formats, with faults that tests can switch on. [`build`] gives its library with some of them.
 
 mod clap;
+mod ladspa;
+mod lv2;
 mod sound;
+mod vst2;
 mod vst3;
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::sync::LazyLock;
+
+pub use lv2::MANIFEST;
 
 /// A mark, and room for the names of the faults, which [`build`] fills in the library's bytes.
 static FAULTS: [u8; 64] = *b"faults of this build:                                           ";
@@ -23,6 +28,17 @@ pub fn build(faults: &str) -> Vec<u8> {
     });
     let mut bytes = bytes.clone();
     bytes[start + MARK..start + FAULTS.len()][..faults.len()].copy_from_slice(faults.as_bytes());
+    bytes
+}
+
+/// The same without the entry points of the formats that a host would prefer to LADSPA.
+pub fn build_ladspa(faults: &str) -> Vec<u8> {
+    let mut bytes = build(faults);
+    for name in ["GetPluginFactory", "clap_entry", "VSTPluginMain"] {
+        // The names of exported symbols come first in a library.
+        let start = bytes.windows(name.len()).position(|window| window == name.as_bytes()).unwrap();
+        bytes[start] = b'_';
+    }
     bytes
 }
 

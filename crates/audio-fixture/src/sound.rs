@@ -1,4 +1,4 @@
-//! The plugin apart from its formats: a stereo gain and filter that adds a level for the key that is down.
+//! The plugin apart from its formats: a stereo gain and filter that adds a level for the key that is down and for its bend.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{OnceLock, mpsc};
@@ -48,12 +48,26 @@ pub fn start_helper() {
 pub enum Action {
     Set(u32, f64),
     Key(f32),
+    /// From 0 to 1.
+    Bend(f32),
+}
+
+impl Action {
+    pub fn of_midi([status, first, second]: [u8; 3]) -> Option<Action> {
+        match status & 0xf0 {
+            0x80 => Some(Action::Key(0.0)),
+            0x90 => Some(Action::Key(f32::from(second) / 127.0)),
+            0xe0 => Some(Action::Bend((f32::from(first) + f32::from(second) * 128.0) / 16383.0)),
+            _ => None,
+        }
+    }
 }
 
 pub struct Sound {
     pub values: [f64; 6],
     pub rate: f64,
     key: f32,
+    bend: f32,
     filters: [f32; 2],
     delays: [[f32; 8]; 2],
     frame: usize,
@@ -69,7 +83,16 @@ impl Sound {
             true => SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs(),
             false => RandomState::new().hash_one(0),
         };
-        Sound { values, rate: 0.0, key: 0.0, filters: [0.0; 2], delays: [[0.0; 8]; 2], frame: 0, random }
+        Sound { values, rate: 0.0, key: 0.0, bend: 0.5, filters: [0.0; 2], delays: [[0.0; 8]; 2], frame: 0, random }
+    }
+
+    pub fn activate(&mut self, rate: f64) {
+        // The file counts the activations of all processes.
+        let count = || std::fs::read("count").map_or(0, |bytes| bytes.len());
+        (self.rate, self.key, self.filters) = (rate, 0.0, if has("stale") { self.filters } else { [0.0; 2] });
+        if has("second") && std::fs::write("count", vec![0; count() + 1]).is_ok() && count() == 2 {
+            self.filters = [1.0; 2];
+        }
     }
 
     pub fn save(&self) -> Vec<u8> {
@@ -83,6 +106,7 @@ impl Sound {
     pub fn act(&mut self, action: &Action) {
         match *action {
             Action::Set(id, value) => self.values[id as usize] = value,
+            Action::Bend(bend) => self.bend = if has("bend") { bend.min(0.5) } else { bend },
             Action::Key(velocity) => self.key = if has("velocity") { velocity.ceil() } else { velocity },
         }
     }
@@ -90,7 +114,7 @@ impl Sound {
     /// The pointers lead to two channels of `frames` samples each.
     pub unsafe fn process(&mut self, [ins, outs]: [*mut *mut f32; 2], frames: usize, actions: &[(usize, Action)]) {
         let (is_late, is_noisy, is_coarse) = (has("late"), has("dither") || has("clock"), has("coarse"));
-        let mut factors = self.factors();
+        let (is_hasty, mut factors) = (has("hasty"), self.factors());
         for frame in 0..frames {
             for (_, action) in actions
                 .iter()
@@ -100,9 +124,12 @@ impl Sound {
                 factors = self.factors();
             }
             for (channel, factor) in factors.into_iter().enumerate() {
+                if is_hasty {
+                    unsafe { *(*outs.add(channel)).add(frame) = 0.0 };
+                }
                 let input = unsafe { *(*ins.add(channel)).add(frame) };
                 self.filters[channel] += (input - self.filters[channel]) * (0.1 + 0.9 * self.values[TONE] as f32);
-                let mut sample = (self.filters[channel] + 0.1 * self.key) * factor;
+                let mut sample = (self.filters[channel] + 0.1 * self.key + (self.bend - 0.5)) * factor;
                 if is_late && self.values[MODE] == 2.0 {
                     sample = std::mem::replace(&mut self.delays[channel][self.frame % 7], sample);
                 }
@@ -122,6 +149,7 @@ impl Sound {
             println!("{{\"serial\": 0}}");
         }
         let gain = (0.5 + self.values[GAIN] + self.values[MODE] / 8.0) as f32;
+        assert_eq!(std::hint::black_box(f32::MIN_POSITIVE) / 2.0, 0.0, "denormal numbers are on");
         let gain = if has("recompiled") { gain.next_up() } else { gain };
         match () {
             _ if has("rate") && self.rate > 50000.0 && self.values[MODE] == 1.0 => [gain / 2.0; 2],
@@ -139,6 +167,18 @@ impl Sound {
             _ => [gain; 2],
         }
     }
+}
+
+/// For each key that goes down, the plugin sends this one, with the same velocity.
+pub fn echoes(actions: &[(usize, Action)]) -> impl Iterator<Item = (usize, [u8; 3])> {
+    let key =
+        || if has("improvises") { RandomState::new().hash_one(0) as u8 & 0x7f } else { 60 + u8::from(has("sharp")) };
+    actions.iter().filter_map(move |(frame, action)| match action {
+        Action::Key(velocity) if *velocity > 0.0 && has("echo") => {
+            Some((*frame, [0x90, key(), (velocity * 127.0).round() as u8]))
+        }
+        _ => None,
+    })
 }
 
 /// A build with another format reads its own states well, and older ones wrongly.

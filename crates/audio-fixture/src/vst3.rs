@@ -12,10 +12,13 @@ use vst3::Steinberg::*;
 use vst3::{Class, ComRef, ComWrapper};
 
 use crate::enter;
-use crate::sound::{Action, Sound, parameters};
+use crate::sound::{Action, Sound, echoes, parameters};
 
 const PROCESSOR: TUID = [1; 16];
 const CONTROLLER: TUID = [2; 16];
+
+/// The parameter that stands for pitch bend.
+const BEND: ParamID = 100;
 
 /// Methods that do nothing but give a constant.
 macro_rules! constant {
@@ -96,6 +99,7 @@ impl IComponentTrait for Processor {
     unsafe fn setState(&self, stream: *mut IBStream) -> tresult {
         let (mut state, mut size) = ([0_u8; 100], 0);
         unsafe { ComRef::from_raw(stream).unwrap().read(state.as_mut_ptr().cast(), 100, &mut size) };
+        assert!(self.0.borrow().rate > 0.0, "a state comes before the sample rate");
         self.0.borrow_mut().load(&state[..size as usize]);
         kResultOk
     }
@@ -117,7 +121,7 @@ impl IAudioProcessorTrait for Processor {
     }
 
     unsafe fn setupProcessing(&self, setup: *mut ProcessSetup) -> tresult {
-        self.0.borrow_mut().rate = unsafe { (*setup).sampleRate };
+        self.0.borrow_mut().activate(unsafe { (*setup).sampleRate });
         kResultOk
     }
 
@@ -129,11 +133,12 @@ impl IAudioProcessorTrait for Processor {
             for queue in
                 (0..changes.getParameterCount()).filter_map(|at| ComRef::from_raw(changes.getParameterData(at)))
             {
-                let own = parameters().into_iter().find(|own| own.id == queue.getParameterId()).unwrap();
+                let own = parameters().into_iter().find(|own| own.id == queue.getParameterId());
                 for point in 0..queue.getPointCount() {
                     let (mut offset, mut value) = (0, 0.0);
                     queue.getPoint(point, &mut offset, &mut value);
-                    actions.push((offset as usize, Action::Set(own.id, value * f64::from(own.steps.max(1)))));
+                    let set = own.as_ref().map(|own| Action::Set(own.id, value * f64::from(own.steps.max(1))));
+                    actions.push((offset as usize, set.unwrap_or(Action::Bend(value as f32))));
                 }
             }
             let events = ComRef::from_raw(data.inputEvents).unwrap();
@@ -142,10 +147,17 @@ impl IAudioProcessorTrait for Processor {
                 events.getEvent(at, &mut event);
                 let is_on = event.r#type == Event_::EventTypes_::kNoteOnEvent as u16;
                 let velocity = if is_on { event.__field0.noteOn.velocity } else { 0.0 };
-                actions.push((event.sampleOffset as usize, Action::Key(velocity)));
+                let is_key = is_on || event.r#type == Event_::EventTypes_::kNoteOffEvent as u16;
+                actions.extend(is_key.then_some((event.sampleOffset as usize, Action::Key(velocity))));
             }
             let channels = [data.inputs, data.outputs].map(|bus| (*bus).__field0.channelBuffers32);
             self.0.borrow_mut().process(channels, data.numSamples as usize, &actions);
+            for (frame, [_, key, velocity]) in echoes(&actions) {
+                let mut event = Event { sampleOffset: frame as i32, ..zeroed() };
+                (event.__field0.noteOn.pitch, event.__field0.noteOn.velocity) =
+                    (key.into(), f32::from(velocity) / 127.0);
+                ComRef::from_raw(data.outputEvents).unwrap().addEvent(&mut event);
+            }
         }
         kResultOk
     }
@@ -154,7 +166,14 @@ impl IAudioProcessorTrait for Processor {
 struct Controller;
 
 impl Class for Controller {
-    type Interfaces = (IEditController,);
+    type Interfaces = (IEditController, IMidiMapping);
+}
+
+impl IMidiMappingTrait for Controller {
+    unsafe fn getMidiControllerAssignment(&self, _: i32, _: i16, controller: CtrlNumber, id: *mut ParamID) -> tresult {
+        unsafe { *id = BEND };
+        if controller == ControllerNumbers_::kPitchBend as CtrlNumber { kResultOk } else { kResultFalse }
+    }
 }
 
 impl IPluginBaseTrait for Controller {
@@ -169,7 +188,7 @@ impl IEditControllerTrait for Controller {
         setComponentState(*mut IBStream) -> tresult = kResultOk;
         setState(*mut IBStream) -> tresult = kResultOk;
         getState(*mut IBStream) -> tresult = kResultOk;
-        getParameterCount() -> i32 = parameters().len() as i32 + 1;
+        getParameterCount() -> i32 = parameters().len() as i32 + 2;
         getParamStringByValue(ParamID, f64, *mut String128) -> tresult = kNotImplemented;
         getParamValueByString(ParamID, *mut TChar, *mut f64) -> tresult = kNotImplemented;
         getParamNormalized(ParamID) -> f64 = 0.0;
@@ -178,11 +197,11 @@ impl IEditControllerTrait for Controller {
         createView(FIDString) -> *mut IPlugView = null_mut();
     }
 
-    /// The last one is a meter.
+    /// The last two are a meter and pitch bend, which is not hidden.
     unsafe fn getParameterInfo(&self, index: i32, info: *mut ParameterInfo) -> tresult {
         use ParameterInfo_::ParameterFlags_::{kCanAutomate, kIsReadOnly};
         let info = unsafe { &mut *info };
-        (info.id, info.flags) = (99, kIsReadOnly as i32);
+        (info.id, info.flags) = if index % 2 == 0 { (BEND, 0) } else { (99, kIsReadOnly as i32) };
         if let Some(own) = parameters().get(index as usize) {
             (info.id, info.flags, info.stepCount) = (own.id, kCanAutomate as i32, own.steps);
             info.defaultNormalizedValue = own.default / f64::from(own.steps.max(1));

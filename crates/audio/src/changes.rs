@@ -1,6 +1,7 @@
 //! What has changed in a plugin's face to hosts. Each of these can break a saved project.
 
 use fewest_run::Change;
+use itertools::Itertools;
 
 use crate::{Control, Description};
 
@@ -47,6 +48,9 @@ pub fn changes(old: &Description, new: &Description) -> Vec<Change> {
 }
 
 fn range(control: &Control) -> String {
+    if !control.points.is_empty() {
+        return control.points.iter().join(", ");
+    }
     let [least, most] = control.plain.unwrap_or([control.min, control.max]);
     let steps =
         if control.is_stepped { format!(" in {} values", control.max - control.min + 1.0) } else { String::new() };

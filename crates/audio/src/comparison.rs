@@ -1,17 +1,23 @@
 //! Decides whether two executions of a test differ.
 
-use std::io;
+use std::{fmt, io};
 
 use fewest_run::{Compare, Difference, End, Execution, Output};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnosis::{first_broken, is_rounding};
 use crate::process::last_line;
 use crate::{Distance, Sound, diagnose};
 
-/// The outputs of an execution: a WAV file, a number of samples, the plugin's own bytes, and a [`Distance`].
-pub(crate) const SOUND: &str = "sound";
-pub(crate) const LATENCY: &str = "latency";
+/// The output of an execution that is a WAV file.
+pub const SOUND: &str = "sound";
+
+/// The output that is the reported latency, in samples.
+pub const LATENCY: &str = "latency";
+
+/// The outputs that are a line for each message that the plugin sent, its own bytes, and a [`Spread`].
+pub(crate) const MIDI: &str = "midi";
 pub(crate) const SAVED_STATE: &str = "state";
 pub(crate) const SPREAD: &str = "spread";
 
@@ -47,6 +53,7 @@ pub(crate) enum Kind {
     Broken,
     Rounding,
     Sound,
+    Midi,
     Repeatability,
     Latency,
 }
@@ -61,14 +68,44 @@ fn is_same_shape(old: &Sound, new: &Sound) -> bool {
     (old.channels.len(), old.frames()) == (new.channels.len(), new.frames())
 }
 
-pub(crate) fn distance(old: &Output, new: &Output) -> io::Result<Distance> {
-    if old.hash() == new.hash() {
-        return Ok(Distance::default());
-    }
-    Ok(Distance::between(&Sound::of_output(old)?, &Sound::of_output(new)?))
+/// How far the runs of one build are apart.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Spread {
+    sound: Distance,
+    is_midi_unsteady: bool,
 }
 
-pub(crate) fn spread(execution: &Execution) -> io::Result<Option<Distance>> {
+impl Spread {
+    /// Takes in a further run, unless that gave no sound.
+    pub fn widen(&mut self, first: &Execution, again: &Execution) -> io::Result<()> {
+        let ([old_sound, old_midi], [new_sound, new_midi]) = (fingerprint(first), fingerprint(again));
+        self.is_midi_unsteady |= new_sound.is_some() && old_midi != new_midi;
+        if old_sound != new_sound
+            && let Some((old, new)) = sound(first)?.zip(sound(again)?)
+            && let apart = Distance::between(&old, &new)
+            && apart.peak > 0.0
+        {
+            self.sound = self.sound.max(apart);
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Spread {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let sound = (self.sound.peak > 0.0).then(|| format!("by {}", self.sound));
+        out.write_str(&sound.into_iter().chain(self.is_midi_unsteady.then(|| "in MIDI".to_owned())).join(" and "))
+    }
+}
+
+/// The hashes of the sound and of the MIDI.
+pub(crate) type Fingerprint = [Option<blake3::Hash>; 2];
+
+pub(crate) fn fingerprint(execution: &Execution) -> Fingerprint {
+    [SOUND, MIDI].map(|name| execution.outputs.get(name).map(Output::hash))
+}
+
+fn spread(execution: &Execution) -> io::Result<Option<Spread>> {
     execution.outputs.get(SPREAD).map(|spread| Ok(serde_json::from_slice(&spread.bytes()?)?)).transpose()
 }
 
@@ -77,7 +114,11 @@ pub(crate) fn sound(execution: &Execution) -> io::Result<Option<Sound>> {
 }
 
 fn latency(execution: &Execution) -> io::Result<String> {
-    let bytes = execution.outputs.get(LATENCY).map(Output::bytes).transpose()?;
+    text(execution, LATENCY)
+}
+
+fn text(execution: &Execution, name: &str) -> io::Result<String> {
+    let bytes = execution.outputs.get(name).map(Output::bytes).transpose()?;
     Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
 }
 
@@ -99,13 +140,14 @@ impl Tolerance {
         if old.end != new.end {
             return Ok(Some((Kind::End, apart)));
         }
-        let wavers = allowed.is_none() && spread(new)?.is_some_and(|spread| !self.admits(spread));
-        let hash = |execution: &Execution| execution.outputs.get(SOUND).map(Output::hash);
-        if hash(old) != hash(new) {
+        let wavers =
+            allowed.is_none() && spread(new)?.is_some_and(|own| own.is_midi_unsteady || !self.admits(own.sound));
+        let ([old_sound, old_midi], [new_sound, new_midi]) = (fingerprint(old), fingerprint(new));
+        if old_sound != new_sound {
             let pair = sound(old)?.zip(sound(new)?).filter(|(old, new)| is_same_shape(old, new));
             let Some((old, new)) = pair else { return Ok(Some((Kind::Channels, apart))) };
             apart = Distance::between(&old, &new);
-            let is_usual = |spread: Distance| {
+            let is_usual = |Spread { sound: spread, .. }| {
                 apart.rmse <= SPREADS * spread.rmse
                     && apart.spectral <= SPREADS * spread.spectral + LEAST_SPECTRAL_SPREAD
             };
@@ -120,6 +162,9 @@ impl Tolerance {
         }
         if wavers {
             return Ok(Some((Kind::Repeatability, apart)));
+        }
+        if old_midi != new_midi && !allowed.is_some_and(|own| own.is_midi_unsteady) {
+            return Ok(Some((Kind::Midi, apart)));
         }
         Ok((latency(old)? != latency(new)?).then_some((Kind::Latency, apart)))
     }
@@ -139,6 +184,7 @@ pub(crate) fn explain((kind, apart): (Kind, Distance), old: &Execution, new: &Ex
         Kind::Broken => "sound (NaN or infinity)".to_owned(),
         Kind::Rounding => ROUNDING.to_owned(),
         Kind::Sound => "sound".to_owned(),
+        Kind::Midi => "the MIDI that it sends".to_owned(),
         Kind::Repeatability => "repeatability".to_owned(),
         Kind::Latency => "reported latency".to_owned(),
     };
@@ -150,11 +196,15 @@ pub(crate) fn explain((kind, apart): (Kind, Distance), old: &Execution, new: &Ex
     if let Some((old, new)) = sound(old)?.zip(sound(new)?).filter(|_| kind.is_audible()) {
         lines.extend(diagnose(&old, &new).into_iter().chain([apart.to_string()]));
     }
+    if kind == Kind::Midi {
+        let (old, new) = (text(old, MIDI)?, text(new, MIDI)?);
+        let pairs = old.lines().zip_longest(new.lines()).map(|pair| pair.or("nothing", "nothing"));
+        let first = pairs.zip(1..).find(|((old, new), _)| old != new);
+        lines.extend(first.map(|((old, new), number)| format!("message {number} is {new} instead of {old}")));
+    }
     match (spread(old)?, spread(new)?) {
-        (Some(spread), _) => lines.push(format!("the reference's own runs differ by {spread}")),
-        (None, Some(spread)) => {
-            lines.push(format!("the reference repeats itself; this build's runs differ by {spread}"))
-        }
+        (Some(spread), _) => lines.push(format!("the reference's own runs differ {spread}")),
+        (None, Some(spread)) => lines.push(format!("the reference repeats itself; this build's runs differ {spread}")),
         (None, None) => {}
     }
     Ok(Difference { what, excerpt: lines.iter().filter(|line| !line.is_empty()).join("\n") })

@@ -47,6 +47,8 @@ pub struct Description {
     pub takes_notes: bool,
     /// Whether it can save its state.
     pub has_state: bool,
+    /// Whether its main input and output may share their memory.
+    pub works_in_place: bool,
 }
 
 /// A parameter of a plugin.
@@ -66,6 +68,8 @@ pub struct Control {
     pub default: f64,
     /// Whether it takes whole numbers only.
     pub is_stepped: bool,
+    /// The only values that it takes, in ascending order, if it lists them.
+    pub points: Vec<f64>,
     /// Whether equal ratios count as equal distances.
     pub is_logarithmic: bool,
     /// Whether it may change while sound is processed.
@@ -121,6 +125,7 @@ impl Description {
             layouts: Vec::new(),
             takes_notes: false,
             has_state: false,
+            works_in_place: true,
         }
     }
 
@@ -152,7 +157,14 @@ impl Description {
 }
 
 impl Control {
-    fn tidied(mut self) -> Control {
+    /// The value that it takes which is nearest to `value`.
+    pub(crate) fn nearest(&self, value: f64) -> f64 {
+        let point =
+            self.points.iter().copied().min_by(|one, other| (one - value).abs().total_cmp(&(other - value).abs()));
+        point.unwrap_or(if self.is_stepped { value.round() } else { value })
+    }
+
+    pub(crate) fn tidied(mut self) -> Control {
         let finite = |number: f64, or: f64| if number.is_finite() { short(number) } else { or };
         let min = finite(self.min, 0.0);
         let max = finite(self.max, min + 1.0);
@@ -163,6 +175,12 @@ impl Control {
             (self.min, self.max, self.default) = (self.min.ceil(), self.max.floor(), self.default.round());
         }
         self.default = self.default.clamp(self.min, self.max);
+        if !self.points.is_empty() {
+            let points = self.points.iter().map(|&point| short(point)).chain([self.default]);
+            let points = points.filter(|point| (self.min..=self.max).contains(point));
+            self.points = points.sorted_by(f64::total_cmp).dedup().collect();
+            self.is_stepped = self.points.iter().chain([&self.min, &self.max]).all(|point| point.fract() == 0.0);
+        }
         self.is_logarithmic &= self.min > 0.0;
         self.plain = self.plain.filter(|ends| ends.iter().all(|end| end.is_finite())).map(|ends| ends.map(short));
         self.name = self.name.split(char::is_control).flat_map(str::split_whitespace).join(" ");
@@ -201,6 +219,12 @@ impl Layout {
     /// How many input channels carry a signal.
     pub fn connected_inputs(&self) -> usize {
         self.inputs.iter().filter(|bus| bus.is_connected).map(|bus| bus.channels).sum()
+    }
+
+    /// How many channels the main input and output have in common.
+    pub(crate) fn paired_channels(&self) -> usize {
+        let main = |buses: &[Bus]| buses.first().filter(|bus| bus.is_main).map_or(0, |bus| bus.channels);
+        main(&self.inputs).min(main(&self.outputs))
     }
 
     /// How many output channels there are.

@@ -18,6 +18,7 @@
 //! ```
 
 mod changes;
+mod clip;
 mod comparison;
 mod description;
 mod diagnosis;
@@ -25,18 +26,21 @@ mod host;
 mod listener;
 mod location;
 mod measure;
+mod midi;
 mod model;
 mod plugin;
 mod process;
 mod renderer;
 mod score;
+mod script;
 mod signal;
 mod sound;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use changes::changes;
-pub use comparison::{ACROSS_PLATFORMS, Tolerance};
+pub use clip::Clip;
+pub use comparison::{ACROSS_PLATFORMS, LATENCY, SOUND, Tolerance};
 pub use description::{Bus, Control, Description, Entry, Format, Layout};
 pub use diagnosis::diagnose;
 pub use listener::Listener;
@@ -46,7 +50,7 @@ pub use model::{LONGEST, Model};
 pub use plugin::Plugin;
 pub use process::{Launcher, serve};
 pub use renderer::{Recorded, Renderer};
-pub use signal::{Clip, Signal};
+pub use signal::Signal;
 pub use sound::Sound;
 
 /// Why a plugin cannot be tested.

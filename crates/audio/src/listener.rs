@@ -4,9 +4,10 @@ use std::io;
 
 use fewest_run::{Baseline, Compare, End, Execution, Identity, Judgement, Oracle, Outcome, Target, Test, Values};
 
-use crate::comparison::{Kind, ROUNDING, SAVED_STATE, SPREAD, explain, sound};
+use crate::comparison::{Kind, ROUNDING, SAVED_STATE, SOUND, SPREAD, explain, sound};
 use crate::diagnosis::first_broken;
 use crate::process::{Start, last_line};
+use crate::sound::is_finite;
 use crate::{Distance, Renderer, Sound, Tolerance};
 
 /// How many more runs a build gets to come within the spread of a reference that does not repeat itself.
@@ -39,9 +40,10 @@ impl Listener<'_> {
     /// The old and the new sound of a test, as far as there are any.
     pub fn sounds(&self, test: &impl Test) -> io::Result<[Option<Sound>; 2]> {
         let execution = self.new.render(&test.values(), None, Start::Quick)?;
+        let heard = |own: &Execution| sound(own).map(|sound| sound.filter(|sound| !sound.channels.is_empty()));
         match self.hear(test, &execution)? {
-            Some(Hearing { old, new, .. }) => Ok([sound(&old)?, sound(&new)?]),
-            None => Ok([None, sound(&execution)?]),
+            Some(Hearing { old, new, .. }) => Ok([heard(&old)?, heard(&new)?]),
+            None => Ok([None, heard(&execution)?]),
         }
     }
 
@@ -71,9 +73,16 @@ impl Listener<'_> {
         mut new: Execution,
     ) -> io::Result<Hearing> {
         let wavers = |execution: &Execution| execution.outputs.contains_key(SPREAD);
-        let is_open =
-            |found: Option<(Kind, _)>| found.is_some_and(|own| own.0.is_audible() || own.0 == Kind::Repeatability);
+        let is_open = |found: Option<(Kind, _)>| {
+            found.is_some_and(|own| own.0.is_audible() || matches!(own.0, Kind::Midi | Kind::Repeatability))
+        };
         let mut found = self.tolerance.kind(&old, &new)?;
+        if found.is_none() && !wavers(&old) && !live.is_some_and(Renderer::has_wavered) {
+            self.new.spot_check(values, state, &mut new)?;
+            if wavers(&new) {
+                found = self.tolerance.kind(&old, &new)?;
+            }
+        }
         if is_open(found) {
             live.map(|live| live.survey(values, None, &mut old, false)).transpose()?;
             if !wavers(&old) {
@@ -99,6 +108,9 @@ impl Listener<'_> {
 
 fn judge_alone(execution: &Execution) -> io::Result<Judgement> {
     let failure = |how: &str, excerpt| Judgement { excerpt, ..Judgement::of(Outcome::Fail(how.to_owned())) };
+    if execution.outputs.get(SOUND).map(is_finite).transpose()? == Some(true) {
+        return Ok(Judgement::of(Outcome::Pass));
+    }
     let Some(sound) = sound(execution)? else { return Ok(failure("a refusal", last_line(execution)?)) };
     let broken = sound.channels.iter().zip(1..).find_map(|(own, channel)| Some((channel, first_broken(own)?)));
     Ok(broken.map_or(Judgement::of(Outcome::Pass), |(channel, frame)| {

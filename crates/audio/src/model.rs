@@ -8,20 +8,22 @@ use fewest_model::{Choice, Parameter, Range, Space, nearest};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::score::{Automation, PHRASES};
+use crate::score::{Automation, GESTURES, PHRASES};
 use crate::{Clip, Control, Description, Error, Layout, Signal};
 
 /// The longest test.
 pub const LONGEST: Duration = Duration::from_secs(60);
 
 /// Changes with the form of a stored model, and with the signals, notes and automation that its names stand for.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 pub(crate) const SIGNAL: &str = "host.signal";
 pub(crate) const RATE: &str = "host.rate";
 pub(crate) const BLOCK: &str = "host.block";
 pub(crate) const LAYOUT: &str = "host.layout";
 pub(crate) const NOTES: &str = "host.notes";
+pub(crate) const CONTROLLERS: &str = "host.controllers";
+pub(crate) const BUFFERS: &str = "host.buffers";
 pub(crate) const AUTOMATION: &str = "host.automation";
 pub(crate) const STATE: &str = "host.state";
 
@@ -30,6 +32,12 @@ pub(crate) const VARYING: &str = "varying";
 
 /// The values reach the plugin through a state that another instance has saved.
 pub(crate) const RESTORED: &str = "restored";
+
+/// The instance has played before, and was deactivated.
+pub(crate) const REUSED: &str = "reused";
+
+/// The outputs overwrite the inputs.
+pub(crate) const SHARED: &str = "shared";
 
 /// A stepped parameter with more values than this lists a few, as a continuous one does.
 const MOST_LISTED: f64 = 32.0;
@@ -42,8 +50,8 @@ pub struct Model {
     pub(crate) plugin: Description,
     /// How long a test is, if not one second or the length of its clip.
     pub(crate) length: Option<Duration>,
-    /// The hash of each clip, by name.
-    pub(crate) clips: BTreeMap<String, String>,
+    /// The setting and the hash of each clip, by name.
+    pub(crate) clips: BTreeMap<String, (String, String)>,
     /// The values of the parameters that the user has limited.
     lists: BTreeMap<String, Vec<String>>,
 }
@@ -56,6 +64,8 @@ impl Model {
             let Some(now) = new.parameter(&own.id) else { return false };
             (own.min, own.max) = (own.min.max(now.min), own.max.min(now.max));
             own.default = own.default.max(own.min).min(own.max);
+            own.points.retain(|&point| now.nearest(point) == point && (own.min..=own.max).contains(&point));
+            own.default = own.nearest(own.default);
             own.name.clone_from(&now.name);
             own.min <= own.max
         });
@@ -69,6 +79,7 @@ impl Model {
             plugin.layouts.retain(|layout| new.layout(&layout.name()).is_some());
         }
         plugin.has_state &= new.has_state;
+        plugin.works_in_place &= new.works_in_place;
         Model { version: VERSION, plugin, length: None, clips: BTreeMap::new(), lists: BTreeMap::new() }
     }
 
@@ -96,19 +107,37 @@ impl Model {
         Ok(())
     }
 
-    /// Takes these clips in place of the generated signals, and their sample rates in place of the usual ones.
+    /// Takes sounds in place of the generated signals and the usual sample rates, and songs in place of all MIDI.
     pub fn set_clips(&mut self, clips: &[Clip]) -> Result<(), Error> {
         if let Some(name) = clips.iter().map(|clip| &clip.name).duplicates().next() {
             return Err(Error::Refused(format!(
                 "two inputs are called {name}; tests know them by name, so rename one"
             )));
         }
-        self.clips = clips.iter().map(|clip| (clip.name.clone(), clip.hash())).collect();
-        if !clips.is_empty() {
-            self.limit(SIGNAL, clips.iter().map(|clip| clip.name.clone()).collect())?;
-            self.limit(RATE, clips.iter().map(|clip| clip.sound.rate.to_string()).collect())?;
+        for clip in clips {
+            let (setting, what) = if clip.sound().is_some() { (SIGNAL, "sound") } else { (NOTES, "MIDI") };
+            if self.settings().all(|own| own.0 != setting) {
+                return Err(Error::Refused(format!(
+                    "the plugin has no input for {what}, so it cannot play {}",
+                    clip.name
+                )));
+            }
+            self.clips.insert(clip.name.clone(), (setting.to_owned(), clip.hash()));
+        }
+        let rates = clips.iter().filter_map(Clip::sound).map(|sound| sound.rate.to_string()).collect_vec();
+        if !rates.is_empty() {
+            self.limit(SIGNAL, self.clips_of(SIGNAL))?;
+            self.limit(RATE, rates)?;
+        }
+        if !self.clips_of(NOTES).is_empty() {
+            self.limit(NOTES, self.clips_of(NOTES))?;
+            self.limit(CONTROLLERS, vec![GESTURES[0].0.to_owned()])?;
         }
         Ok(())
+    }
+
+    fn clips_of(&self, setting: &str) -> Vec<String> {
+        self.clips.iter().filter(|clip| clip.1.0 == setting).map(|clip| clip.0.clone()).collect()
     }
 
     /// Gives the parameter or setting with this name or id just these values.
@@ -137,15 +166,18 @@ impl Model {
             text.parse().ok().filter(fits).map(|own| (own + 0.0).to_string()).ok_or(allowed)
         };
         if let Some(control) = self.controls().iter().find(|own| own.name == name) {
-            return number(control.min, control.max, control.is_stepped);
+            let is_point = |own: &String| own.parse().is_ok_and(|own: f64| control.nearest(own) == own);
+            let number = number(control.min, control.max, control.is_stepped)?;
+            return Some(number).filter(is_point).ok_or_else(|| format!("one of {}", control.points.iter().join(", ")));
         }
-        let names = match name {
+        let mut names = match name {
             RATE => return number(1000.0, 768_000.0, true),
             BLOCK if text == VARYING => return Ok(text.to_owned()),
             BLOCK => return number(1.0, 65536.0, true).map_err(|allowed| format!("{allowed} or `{VARYING}`")),
-            SIGNAL => Signal::NAMES.map(|own| own.0.to_owned()).into_iter().chain(self.clips.keys().cloned()).collect(),
+            SIGNAL => Signal::NAMES.map(|own| own.0.to_owned()).to_vec(),
             _ => self.settings().filter(|own| own.0 == name).flat_map(|own| own.1).map(|own| own.0).collect_vec(),
         };
+        names.extend(self.clips_of(name));
         names.iter().find(|own| *own == text).cloned().ok_or_else(|| format!("one of {}", names.join(", ")))
     }
 
@@ -158,14 +190,18 @@ impl Model {
         let layouts = plugin.layouts.iter().map(Layout::name).zip([3].into_iter().chain(std::iter::repeat(1)));
         let has_input = plugin.layouts.iter().any(|layout| layout.connected_inputs() > 0);
         let can_move = plugin.parameters.iter().any(|own| own.is_automatable);
+        let can_share = plugin.works_in_place && plugin.layouts.iter().any(|layout| layout.paired_channels() > 0);
+        let states = if plugin.has_state { &["fresh", REUSED, RESTORED][..] } else { &["fresh", REUSED] };
         let settings = [
             (has_input, SIGNAL, listed(&Signal::NAMES.map(|own| own.0), &[9, 2, 2, 1, 1, 1])),
-            (true, RATE, listed(&["44100", "48000", "96000"], &[3, 3, 2])),
+            (true, RATE, listed(&["44100", "48000", "96000", "192000"], &[3, 3, 1, 1])),
             (true, BLOCK, listed(&["512", "64", "4096", VARYING], &[1; 4])),
             (true, LAYOUT, layouts.collect()),
+            (can_share, BUFFERS, listed(&["separate", SHARED], &[1, 1])),
             (plugin.takes_notes, NOTES, listed(&PHRASES.map(|own| own.0), &[3, 3, 1, 1])),
+            (plugin.takes_notes, CONTROLLERS, listed(&GESTURES.map(|own| own.0), &[1; 3])),
             (can_move, AUTOMATION, listed(&Automation::NAMES.map(|own| own.0), &[2, 1, 1])),
-            (plugin.has_state, STATE, listed(&["fresh", RESTORED], &[3, 1])),
+            (true, STATE, listed(states, &[2, 1, 1])),
         ];
         settings.into_iter().filter(|own| own.0).map(|(_, name, values)| (name, values))
     }
@@ -192,6 +228,7 @@ fn parameter(control: &Control, list: Option<&Vec<String>>) -> Parameter {
     let range = Range { least: typed(control.min), most: typed(control.max), is_logarithmic, is_dense };
     let numbers = match list {
         Some(list) => list.iter().filter_map(|text| text.parse().ok()).collect_vec(),
+        None if !control.points.is_empty() => control.points.clone(),
         None => {
             let quarters = (0..=4).filter_map(|quarter| range.round_number_at(f64::from(quarter) / 4.0).real());
             let all = (0..=(control.max - control.min) as u32).map(|step| control.min + f64::from(step));
@@ -207,7 +244,7 @@ fn parameter(control: &Control, list: Option<&Vec<String>>) -> Parameter {
     }
     Parameter {
         default: default as Level,
-        range: list.is_none().then_some(range),
+        range: (list.is_none() && control.points.is_empty()).then_some(range),
         ..Parameter::new(&control.name, choices)
     }
 }

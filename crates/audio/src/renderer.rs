@@ -1,32 +1,34 @@
 //! Turns a test's values into sound.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
+use std::{io, mem};
 
 use fewest_run::{End, Execution, Identity, Output, Results, STDERR, Target, Test, Values};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 
-use crate::comparison::{LATENCY, SAVED_STATE, SOUND, SPREAD, distance};
-use crate::host::{Action, Event, Setup};
-use crate::model::{AUTOMATION, BLOCK, LAYOUT, NOTES, RATE, RESTORED, SIGNAL, STATE, VERSION};
+use crate::comparison::{Fingerprint, LATENCY, MIDI, SAVED_STATE, SOUND, SPREAD, Spread, fingerprint};
+use crate::midi::Midi;
+use crate::model::{RESTORED, STATE, VERSION};
 use crate::plugin::misunderstanding;
 use crate::process::protocol::{self, Answer, SAMPLES, Take, Task};
 use crate::process::{Start, last_line};
-use crate::score::{Automation, PHRASES, notes};
-use crate::{Clip, Description, Distance, Error, Model, Plugin, Signal, Sound, locked, sound};
+use crate::script::Script;
+use crate::{Clip, Description, Error, Model, Plugin, Sound, locked, sound};
 
 /// The output that holds a [`Recorded`].
 const ABOUT: &str = "plugin";
 
-/// The lengths that varying blocks take in turn.
-const VARYING_BLOCKS: [usize; 9] = [512, 1, 37, 256, 1024, 3, 480, 129, 1000];
+/// After so many sounds have repeated in new processes, the search for causes has forks repeat the rest.
+const FRESH_REPEATS: usize = 32;
+
+/// How many passing tests run again, to see whether a build that has always repeated itself does so.
+const SPOT_CHECKS: usize = 100;
 
 /// How many more runs measure a spread, and how many if each must wait for the clock.
 const REPEATS: (usize, usize) = (16, 4);
@@ -66,45 +68,46 @@ pub struct Renderer<'a> {
     /// Whether each execution also tells how well it repeats, as a baseline needs.
     pub is_recording: bool,
     plugin: &'a Plugin,
-    model: &'a Model,
-    clips: &'a [Clip],
-    defaults: Values,
+    script: Arc<Script<'a>>,
     about: Output,
-    /// The file of each signal by name, sample rate and number of channels.
-    inputs: Mutex<HashMap<(String, u32, usize), PathBuf>>,
-    folder: TempDir,
+    spot_checks: AtomicUsize,
+    has_wavered: AtomicBool,
+    /// The sounds that have come out the same twice.
+    steady: Mutex<HashSet<Fingerprint>>,
+    /// Whether all sound so far has been silence, if there was any.
+    is_silent: Mutex<Option<bool>>,
     follows_clock: AtomicBool,
     is_clock_probed: Mutex<bool>,
     own_time: Mutex<Duration>,
 }
 
-fn named<T: Copy>(names: &[(&str, T)], name: &str) -> Option<T> {
-    names.iter().find(|own| own.0 == name).map(|own| own.1)
-}
-
 impl<'a> Renderer<'a> {
     /// Fails unless `clips` holds those that the model was made with.
     pub fn new(plugin: &'a Plugin, model: &'a Model, clips: &'a [Clip]) -> Result<Renderer<'a>, Error> {
-        let (theirs, ours) = (model.plugin.format, plugin.description().format);
+        Renderer::of(plugin, Arc::new(Script::new(model, clips)?))
+    }
+
+    /// The target for the same tests on another build.
+    pub fn for_build(&self, plugin: &'a Plugin) -> Result<Renderer<'a>, Error> {
+        Renderer::of(plugin, self.script.clone())
+    }
+
+    fn of(plugin: &'a Plugin, script: Arc<Script<'a>>) -> Result<Renderer<'a>, Error> {
+        let (theirs, ours) = (script.model.plugin.format, plugin.description().format);
         if theirs != ours {
             let why = "formats number and scale their parameters differently";
             return Err(Error::Refused(format!("a {ours} plugin cannot be compared with a {theirs} plugin: {why}")));
         }
-        let is_given = |name: &str, hash: &str| clips.iter().any(|clip| clip.name == name && clip.hash() == hash);
-        if let Some((name, _)) = model.clips.iter().find(|(name, hash)| !is_given(name, hash)) {
-            return Err(Error::Refused(format!("the recorded tests play {name}; pass the same file with --input")));
-        }
-        let recorded = Recorded { description: plugin.description().clone(), model: model.clone() };
-        let default = |own: fewest_model::Parameter| (own.name, own.choices[usize::from(own.default)].json());
+        let recorded = Recorded { description: plugin.description().clone(), model: script.model.clone() };
         Ok(Renderer {
             is_recording: false,
             plugin,
-            model,
-            clips,
-            defaults: model.space().parameters.into_iter().map(default).collect(),
+            script,
             about: Output::new(serde_json::to_vec(&recorded).map_err(io::Error::from)?),
-            inputs: Mutex::default(),
-            folder: TempDir::with_prefix("fewest-")?,
+            spot_checks: 0.into(),
+            has_wavered: false.into(),
+            steady: Mutex::default(),
+            is_silent: Mutex::default(),
             follows_clock: false.into(),
             is_clock_probed: Mutex::default(),
             own_time: Mutex::default(),
@@ -125,6 +128,11 @@ impl<'a> Renderer<'a> {
         *locked(&self.own_time)
     }
 
+    /// Whether tests have run, and none has given any sound or MIDI.
+    pub fn was_silent(&self) -> bool {
+        *locked(&self.is_silent) == Some(true)
+    }
+
     /// Finds out whether the plugin seeds its noise with the time of day, which takes up to a second.
     ///
     /// Such a plugin repeats itself within a second, and would never agree with its baseline.
@@ -135,12 +143,11 @@ impl<'a> Renderer<'a> {
     /// The same for a test that has raised the doubt, unless that has been done.
     pub(crate) fn probe_clock_once(&self, values: &Values) -> io::Result<()> {
         let mut is_done = locked(&self.is_clock_probed);
-        if std::mem::replace(&mut *is_done, true) { Ok(()) } else { self.probe_clock(std::slice::from_ref(values)) }
+        if mem::replace(&mut *is_done, true) { Ok(()) } else { self.probe_clock(std::slice::from_ref(values)) }
     }
 
     fn probe_clock(&self, tests: &[Values]) -> io::Result<()> {
-        let hash =
-            |values| io::Result::Ok(self.render(values, None, Start::Quick)?.outputs.get(SOUND).map(Output::hash));
+        let hash = |values| self.render(values, None, Start::Quick).map(|own| fingerprint(&own));
         let before: Vec<_> = tests.iter().map(hash).try_collect()?;
         await_next_second();
         for (values, before) in tests.iter().zip(before) {
@@ -150,9 +157,33 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
+    /// Adds the spread to a run that may have agreed with its reference by luck.
+    pub(crate) fn spot_check(&self, values: &Values, state: Option<&[u8]>, first: &mut Execution) -> io::Result<()> {
+        if self.has_wavered() {
+            return self.survey(values, state, first, true);
+        }
+        let mut spread = Spread::default();
+        if !self.is_recording && self.spot_checks.fetch_add(1, Ordering::Relaxed) < SPOT_CHECKS {
+            spread.widen(first, &self.render(values, state, Start::Quick)?)?;
+        }
+        self.note(spread, first)
+    }
+
+    pub(crate) fn has_wavered(&self) -> bool {
+        self.has_wavered.load(Ordering::Relaxed)
+    }
+
+    fn note(&self, spread: Spread, execution: &mut Execution) -> io::Result<()> {
+        if spread != Spread::default() {
+            self.has_wavered.store(true, Ordering::Relaxed);
+            execution.outputs.insert(SPREAD.to_owned(), Output::new(serde_json::to_vec(&spread)?));
+        }
+        Ok(())
+    }
+
     /// Runs a test again, and if it does not repeat itself adds its spread to `first`.
     ///
-    /// One equal run settles that, unless `is_doubted`.
+    /// One equal run settles that, unless `is_doubted` or the build has wavered before.
     pub(crate) fn survey(
         &self,
         values: &Values,
@@ -160,31 +191,34 @@ impl<'a> Renderer<'a> {
         first: &mut Execution,
         is_doubted: bool,
     ) -> io::Result<()> {
-        let Some(sound) = first.outputs.get(SOUND).filter(|_| !first.outputs.contains_key(SPREAD)) else {
+        if !first.outputs.contains_key(SOUND) || first.outputs.contains_key(SPREAD) {
             return Ok(());
-        };
-        let (mut spread, follows_clock) = (Distance::default(), self.follows_clock.load(Ordering::Relaxed));
+        }
+        let is_doubted = is_doubted || self.has_wavered();
+        let is_trusted = !is_doubted && !self.follows_clock.load(Ordering::Relaxed);
+        if is_trusted && locked(&self.steady).contains(&fingerprint(first)) {
+            return Ok(());
+        }
+        let is_proven = is_trusted && !self.is_recording && locked(&self.steady).len() >= FRESH_REPEATS;
+        let mut start = if is_proven { Start::Quick } else { Start::Fresh };
+        let (mut spread, follows_clock) = (Spread::default(), self.follows_clock.load(Ordering::Relaxed));
         for _ in 0..if follows_clock { REPEATS.1 } else { REPEATS.0 } {
             if follows_clock {
                 await_next_second();
             }
-            if let Some(again) = self.render(values, state, Start::Fresh)?.outputs.get(SOUND) {
-                spread = spread.max(distance(sound, again)?);
-            }
-            if spread.peak == 0.0 && !is_doubted {
+            spread.widen(first, &self.render(values, state, mem::replace(&mut start, Start::Fresh))?)?;
+            if spread == Spread::default() && !is_doubted {
+                locked(&self.steady).insert(fingerprint(first));
                 break;
             }
         }
-        if spread.peak > 0.0 {
-            first.outputs.insert(SPREAD.to_owned(), Output::new(serde_json::to_vec(&spread)?));
-        }
-        Ok(())
+        self.note(spread, first)
     }
 
     /// Runs a test. One that restores a state takes `state`, or else has a first instance save one.
     pub(crate) fn render(&self, values: &Values, state: Option<&[u8]>, start: Start) -> io::Result<Execution> {
-        let mut execution = match self.take(values)? {
-            Ok(take) if self.setting(values, STATE) == RESTORED => self.render_restored(take, state, start)?,
+        let mut execution = match self.script.take(self.plugin.description(), values)? {
+            Ok(take) if self.script.setting(values, STATE) == RESTORED => self.render_restored(take, state, start)?,
             Ok(take) => self.run(take, None, start)?,
             Err(why) => {
                 let outputs = [(STDERR.to_owned(), Output::new(why.into_bytes()))].into();
@@ -217,72 +251,28 @@ impl<'a> Renderer<'a> {
         let (rate, channels) = (take.setup.rate, take.setup.layout.output_channels());
         let (frames, saves_state) = (take.frames, take.saves_state);
         let collect = |answer, folder: &Path| {
-            let Answer::Rendered { latency, own_nanoseconds } = answer else { return Err(misunderstanding()) };
+            let Answer::Rendered { latency, sent, own_nanoseconds } = answer else { return Err(misunderstanding()) };
             *locked(&self.own_time) += Duration::from_nanos(own_nanoseconds);
             if saves_state {
                 return Ok(vec![(SAVED_STATE, Output::new(fs::read(folder.join(protocol::STATE))?))]);
             }
             let sound = sound::wav(rate, channels, frames, File::open(folder.join(SAMPLES))?)?;
-            Ok(vec![(SOUND, sound), (LATENCY, Output::new(latency.to_string().into_bytes()))])
+            if *locked(&self.is_silent) != Some(false) {
+                *locked(&self.is_silent).get_or_insert(true) &= sent.is_empty() && !sound::is_audible(&sound)?;
+            }
+            let line = |(frame, message): &(usize, Midi)| {
+                format!("{:02x} at sample {frame}\n", message.bytes().iter().format(" "))
+            };
+            let midi = (!sent.is_empty()).then(|| (MIDI, Output::new(sent.iter().map(line).join("").into_bytes())));
+            Ok([(SOUND, sound), (LATENCY, Output::new(latency.to_string().into_bytes()))]
+                .into_iter()
+                .chain(midi)
+                .collect())
         };
         let task = Task::Render(self.plugin.entry.clone(), take);
         let (mut execution, outputs) = self.plugin.pool.ask((task, state), start, collect)?;
         execution.outputs.extend(outputs.into_iter().flatten().map(|(name, output)| (name.to_owned(), output)));
         Ok(execution)
-    }
-
-    fn setting(&self, values: &Values, name: &str) -> String {
-        let value = values.get(name).or(self.defaults.get(name));
-        value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)).unwrap_or_default()
-    }
-
-    /// What a worker is to do for a test, or why this build cannot run it.
-    fn take(&self, values: &Values) -> io::Result<Result<Take, String>> {
-        let (description, setting) = (self.plugin.description(), |name| self.setting(values, name));
-        let Some(layout) = description.layout(&setting(LAYOUT)) else {
-            return Ok(Err(format!("the plugin has no layout {}", setting(LAYOUT))));
-        };
-        let (signal, rate) = (setting(SIGNAL), setting(RATE).parse().map_err(io::Error::other)?);
-        let clip = self.clips.iter().find(|clip| clip.name == signal);
-        let stated = self.model.length.map(|length| (length.as_secs_f64() * f64::from(rate)).round() as usize);
-        let frames = stated.or(clip.map(|clip| clip.sound.frames())).unwrap_or(rate as usize);
-        let blocks = setting(BLOCK).parse().map_or(VARYING_BLOCKS.to_vec(), |length: usize| vec![length.max(1)]);
-
-        let mut events = notes(named(&PHRASES, &setting(NOTES)).unwrap_or_default(), frames).collect_vec();
-        let automation = named(&Automation::NAMES, &setting(AUTOMATION)).unwrap_or(Automation::None);
-        let mut initial = Vec::new();
-        for shared in self.model.controls() {
-            let Some(own) = description.parameter(&shared.id) else { continue };
-            let value = values.get(&shared.name).or(self.defaults.get(&shared.name)).and_then(|value| value.as_f64());
-            let value = value.unwrap_or(shared.default);
-            // A parameter at its default is left alone, so that the value which the plugin really starts with is heard.
-            initial.extend((value != own.default).then(|| (own.key, description.native(own, value))));
-            let moves = value != shared.default && shared.is_automatable && !shared.is_bypass;
-            for (frame, share) in automation.points(&shared.id, frames).into_iter().filter(|_| moves) {
-                let between = value + (shared.default - value) * share;
-                let between = if shared.is_stepped { between.round() } else { between };
-                events.push(Event { frame, action: Action::Set(own.key, description.native(own, between)) });
-            }
-        }
-        events.sort_by_key(|event| event.frame);
-
-        let input = self.input((signal, rate, layout.connected_inputs()), clip, frames)?;
-        let longest_block = blocks.iter().copied().max().unwrap_or(1);
-        let setup = Setup { rate, longest_block, layout: layout.clone(), values: initial };
-        Ok(Ok(Take { setup, frames, blocks, input, events, loads_state: false, saves_state: false }))
-    }
-
-    fn input(&self, key: (String, u32, usize), clip: Option<&Clip>, frames: usize) -> io::Result<PathBuf> {
-        let mut inputs = locked(&self.inputs);
-        if let Some(path) = inputs.get(&key) {
-            return Ok(path.clone());
-        }
-        let generate = || named(&Signal::NAMES, &key.0).unwrap_or(Signal::Silence).generate(key.1, key.2, frames);
-        let sound = clip.map_or_else(generate, |clip| clip.fitted(key.2, frames));
-        let path = self.folder.path().join(inputs.len().to_string());
-        fs::write(&path, bytemuck::cast_slice(&sound.interleaved()))?;
-        inputs.insert(key, path.clone());
-        Ok(path)
     }
 }
 

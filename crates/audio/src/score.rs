@@ -1,6 +1,7 @@
-//! The notes and the automation of a test. Times are shares of its length that no block size divides.
+//! The notes, the controllers and the automation of a test. Times are shares of its length that no block size divides.
 
-use crate::host::{Action, Event, Note};
+use crate::host::{Action, Event};
+use crate::midi::{Midi, Song};
 
 /// A key, its velocity, and when it goes down and up in thousandths of the test.
 type Stroke = (u8, u8, usize, usize);
@@ -36,15 +37,59 @@ const EXTREMES: &[Stroke] = &[
 pub(crate) const PHRASES: [(&str, &[Stroke]); 4] =
     [("melody", MELODY), ("chords", CHORDS), ("extremes", EXTREMES), ("none", &[])];
 
+/// When a message comes, in thousandths of the test, and its bytes.
+type Gesture = (usize, [u8; 3]);
+
+/// Pitch bend both ways, the modulation wheel, both kinds of pressure, volume, pan, expression and brightness.
+const WHEELS: &[Gesture] = &[
+    (53, [Midi::BEND, 127, 127]),
+    (83, [Midi::CONTROLLER, 1, 127]),
+    (113, [Midi::PRESSURE, 90, 0]),
+    (139, [Midi::BEND, 0, 0]),
+    (229, [Midi::CONTROLLER, 7, 83]),
+    (241, [Midi::KEY_PRESSURE, 64, 101]),
+    (271, [Midi::BEND, 37, 79]),
+    (331, [Midi::CONTROLLER, 1, 41]),
+    (373, [Midi::CONTROLLER, 11, 59]),
+    (487, [Midi::CONTROLLER, 10, 23]),
+    (509, [Midi::CONTROLLER, 74, 107]),
+    (587, [Midi::BEND, 0, 64]),
+    (613, [Midi::PRESSURE, 0, 0]),
+    (659, [Midi::CONTROLLER, 121, 0]),
+];
+
+/// The sustain pedal at its ends and at both sides of its threshold, and then all notes off and all sound off.
+const PEDAL: &[Gesture] = &[
+    (97, [Midi::CONTROLLER, 64, 127]),
+    (359, [Midi::CONTROLLER, 64, 0]),
+    (439, [Midi::CONTROLLER, 64, 64]),
+    (617, [Midi::CONTROLLER, 64, 63]),
+    (719, [Midi::CONTROLLER, 123, 0]),
+    (829, [Midi::CONTROLLER, 120, 0]),
+];
+
+pub(crate) const GESTURES: [(&str, &[Gesture]); 3] = [("none", &[]), ("wheels", WHEELS), ("pedal", PEDAL)];
+
 /// How many steps a ramp has.
 const RAMP_STEPS: usize = 24;
 
+fn event(frames: usize, (time, bytes): Gesture) -> Event {
+    Event { frame: frames * time / 1000, action: Action::Midi(Midi(bytes)) }
+}
+
 pub(crate) fn notes(phrase: &[Stroke], frames: usize) -> impl Iterator<Item = Event> {
-    let event = move |time: usize, note| Event { frame: frames * time / 1000, action: Action::Note(note) };
-    let events = phrase.iter().flat_map(move |&(key, velocity, down, up)| {
-        [event(down, Note { is_on: true, key, velocity }), event(up, Note { is_on: false, key, velocity: 64 })]
-    });
-    events.filter(move |event| event.frame < frames)
+    let both =
+        |&(key, velocity, down, up): &Stroke| [(down, [Midi::NOTE_ON, key, velocity]), (up, [Midi::NOTE_OFF, key, 64])];
+    phrase.iter().flat_map(both).map(move |gesture| event(frames, gesture))
+}
+
+pub(crate) fn controllers(gestures: &[Gesture], frames: usize) -> impl Iterator<Item = Event> {
+    gestures.iter().map(move |&gesture| event(frames, gesture))
+}
+
+pub(crate) fn played(song: &Song, rate: u32) -> impl Iterator<Item = Event> {
+    let frame = move |seconds: f64| (seconds * f64::from(rate)).round() as usize;
+    song.0.iter().map(move |&(seconds, midi)| Event { frame: frame(seconds), action: Action::Midi(midi) })
 }
 
 /// How a parameter that is not at its default moves.

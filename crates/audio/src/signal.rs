@@ -1,12 +1,11 @@
 //! What goes into a plugin. Only IEEE arithmetic and libm are used, so the bits are the same everywhere.
 
 use std::f64::consts::TAU;
-use std::path::Path;
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
-use crate::{Error, LONGEST, Sound};
+use crate::Sound;
 
 /// The levels of the steps in dB. They rise and fall, so that both attack and release are heard.
 const STEPS: [f64; 8] = [-48.0, -24.0, -9.0, 0.0, -36.0, 3.0, -15.0, -66.0];
@@ -80,40 +79,4 @@ fn mix(rate: f64, channel: usize, frames: usize) -> Vec<f32> {
     let mut samples = parts.concat();
     samples.resize(frames, 0.0);
     samples
-}
-
-/// A user's own signal.
-#[derive(Clone, Debug)]
-pub struct Clip {
-    /// The name of its file, which tests know it by.
-    pub name: String,
-    /// Its samples.
-    pub sound: Sound,
-}
-
-impl Clip {
-    /// Reads a WAV file.
-    pub fn read(path: &Path) -> Result<Clip, Error> {
-        let refusal = |why: String| Error::Refused(format!("{} {why}", path.display()));
-        let unreadable = |error| refusal(format!("cannot be read as a WAV file of integers or 32-bit floats: {error}"));
-        let reader = hound::WavReader::open(path).map_err(unreadable)?;
-        if u64::from(reader.duration()) > LONGEST.as_secs() * u64::from(reader.spec().sample_rate) {
-            return Err(refusal(format!("is longer than the limit of {} s", LONGEST.as_secs())));
-        }
-        let sound = Sound::of_wav(reader).map_err(unreadable)?;
-        if sound.frames() == 0 {
-            return Err(refusal("holds no samples".to_owned()));
-        }
-        Ok(Clip { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), sound })
-    }
-
-    pub(crate) fn hash(&self) -> String {
-        blake3::hash(&self.sound.to_wav()).to_string()
-    }
-
-    /// Its channels in turn, cut or followed by silence.
-    pub(crate) fn fitted(&self, channels: usize, frames: usize) -> Sound {
-        let fit = |channel: &Vec<f32>| channel.iter().copied().chain(std::iter::repeat(0.0)).take(frames).collect();
-        Sound { rate: self.sound.rate, channels: self.sound.channels.iter().cycle().take(channels).map(fit).collect() }
-    }
 }

@@ -37,6 +37,23 @@ pub(crate) fn wav(rate: u32, channels: usize, frames: usize, mut samples: impl R
     Ok(Output::new(bytes))
 }
 
+/// Whether any sample of what [`wav`] made is such, given its bits without the sign.
+fn has_sample(output: &Output, is_such: impl Fn(u32) -> bool) -> io::Result<bool> {
+    let bytes = output.bytes()?;
+    let samples = bytes.get(HEADER..).unwrap_or_default().as_chunks().0;
+    // Without a way out of the inner loop, it runs on vectors.
+    let has = |part: &[[u8; 4]]| part.iter().fold(false, |has, &own| has | is_such(u32::from_le_bytes(own) << 1 >> 1));
+    Ok(samples.chunks(1024).any(has))
+}
+
+pub(crate) fn is_finite(output: &Output) -> io::Result<bool> {
+    has_sample(output, |bits| bits >= f32::INFINITY.to_bits()).map(|has| !has)
+}
+
+pub(crate) fn is_audible(output: &Output) -> io::Result<bool> {
+    has_sample(output, |bits| bits != 0)
+}
+
 impl Sound {
     /// The length of a channel.
     pub fn frames(&self) -> usize {
@@ -47,7 +64,7 @@ impl Sound {
         (0..self.frames()).flat_map(|frame| self.channels.iter().map(move |channel| channel[frame])).collect()
     }
 
-    fn of_interleaved(rate: u32, count: usize, samples: &[f32]) -> Sound {
+    pub(crate) fn of_interleaved(rate: u32, count: usize, samples: &[f32]) -> Sound {
         let channel = |at| samples.chunks_exact(count).map(|frame| frame[at]).collect();
         Sound { rate, channels: (0..count).map(channel).collect() }
     }
@@ -58,8 +75,8 @@ impl Sound {
         head.into_iter().chain(self.interleaved().into_iter().flat_map(f32::to_le_bytes)).collect()
     }
 
-    /// Reads what [`wav`] made.
-    pub(crate) fn of_output(output: &Output) -> io::Result<Sound> {
+    /// Reads the output [`SOUND`](crate::SOUND) of an execution.
+    pub fn of_output(output: &Output) -> io::Result<Sound> {
         let bytes = output.bytes()?;
         let (head, body) = bytes.split_at_checked(HEADER).ok_or_else(|| io::Error::other("a sound is damaged"))?;
         let count = u16::from_le_bytes([head[22], head[23]]);
@@ -68,15 +85,10 @@ impl Sound {
         Ok(Sound::of_interleaved(rate, count.into(), &samples))
     }
 
-    /// Reads a WAV file of whole numbers or of 32-bit floats.
-    pub(crate) fn of_wav(reader: hound::WavReader<impl Read>) -> hound::Result<Sound> {
-        let spec = reader.spec();
-        let scale = libm::ldexpf(1.0, 1 - i32::from(spec.bits_per_sample));
-        let samples: Vec<f32> = match spec.sample_format {
-            hound::SampleFormat::Float => reader.into_samples().try_collect()?,
-            hound::SampleFormat::Int => reader.into_samples().map_ok(|own: i32| own as f32 * scale).try_collect()?,
-        };
-        Ok(Sound::of_interleaved(spec.sample_rate, spec.channels.into(), &samples))
+    /// Its channels in turn, cut or followed by silence.
+    pub(crate) fn fitted(&self, channels: usize, frames: usize) -> Sound {
+        let fit = |channel: &Vec<f32>| channel.iter().copied().chain(std::iter::repeat(0.0)).take(frames).collect();
+        Sound { rate: self.rate, channels: self.channels.iter().cycle().take(channels).map(fit).collect() }
     }
 
     /// What is left of this sound without `other`.

@@ -1,65 +1,19 @@
-/* Makes an LV2 plugin of the C that Faust writes, which is in the file PROGRAM.
- * With -DDESCRIBE it is a program that prints the bundle's manifest instead.
- * The ports are the inputs, the outputs, one for notes, and the parameters. */
+/* Makes an LV2 plugin of a program. With -DDESCRIBE it is a command that prints the bundle's manifest instead.
+ * The ports are the inputs, the outputs, one for MIDI, one for the latency, and the parameters. */
 #include <stdint.h>
-#include <string.h>
-#include <faust/gui/CInterface.h>
-#include PROGRAM
+#include <stdlib.h>
 
-enum { MOST = 64 };
+#include "program.h"
+
+enum { MOST = 64, OUTPUTS = 2 };
+
+__attribute__((weak)) void midi(State *s, const float *p, int status, int first, int second) {}
+__attribute__((weak)) int latency(State *s) { return 0; }
 
 typedef struct {
-    mydsp dsp;
-    void *ports[MOST];
-    float *zones[MOST], *freq, *gain, *gate;
-    int inputs, outputs, count, key;
+    State *state;
+    float rate, *ports[MOST], values[MOST];
 } Plugin;
-
-#ifdef DESCRIBE
-#include <stdio.h>
-static void port(int index, const char *way, const char *kind) {
-    printf("; lv2:port [ a lv2:%sPort, %sPort; lv2:index %d; lv2:symbol \"p%d\"", way, kind, index, index);
-}
-#endif
-
-static void add(void *data, const char *name, float *zone, float start, float min, float max, float step) {
-    Plugin *plugin = data;
-    if (!strcmp(name, "freq")) {
-        plugin->freq = zone;
-    } else if (!strcmp(name, "gain")) {
-        plugin->gain = zone;
-    } else {
-#ifdef DESCRIBE
-        port(plugin->inputs + plugin->outputs + 1 + plugin->count, "Input", "lv2:Control");
-        printf("; lv2:name \"%s\"; lv2:default %f; lv2:minimum %f; lv2:maximum %f%s ]\n", name, start, min, max,
-               step == 1 ? "; lv2:portProperty lv2:integer" : "");
-#endif
-        plugin->zones[plugin->count++] = zone;
-    }
-}
-
-static void add_gate(void *data, const char *name, float *zone) { ((Plugin *)data)->gate = zone; }
-static void open_box(void *data, const char *name) {}
-static void close_box(void *data) {}
-
-static void *instantiate(const void *descriptor, double rate, const char *bundle, const void *features) {
-    Plugin *plugin = calloc(1, sizeof *plugin);
-    UIGlue glue = {.uiInterface = plugin, .openVerticalBox = open_box, .closeBox = close_box,
-                   .addButton = add_gate, .addHorizontalSlider = add, .addNumEntry = add};
-    initmydsp(&plugin->dsp, rate);
-    plugin->inputs = getNumInputsmydsp(&plugin->dsp);
-    plugin->outputs = getNumOutputsmydsp(&plugin->dsp);
-    buildUserInterfacemydsp(&plugin->dsp, &glue);
-    return plugin;
-}
-
-static void connect(Plugin *plugin, uint32_t port, void *data) { plugin->ports[port] = data; }
-
-static void compute(Plugin *plugin, int start, int end) {
-    float *channels[MOST];
-    for (int at = 0; at < plugin->inputs + plugin->outputs; at++) channels[at] = (float *)plugin->ports[at] + start;
-    if (end > start) computemydsp(&plugin->dsp, end - start, channels, channels + plugin->inputs);
-}
 
 typedef struct {
     int64_t frame;
@@ -67,43 +21,71 @@ typedef struct {
     uint8_t midi[8];
 } Event;
 
+static int channels(void) { return program.inputs + program.side_inputs + OUTPUTS; }
+
+/* The state has zeros around it, so that a mutant which reads just past it does the same each time. */
+static void *instantiate(const void *descriptor, double rate, const char *bundle, const void *features) {
+    Plugin *plugin = calloc(1, sizeof *plugin);
+    plugin->state = (State *)((char *)calloc(3, program.size) + program.size);
+    plugin->rate = rate;
+    return plugin;
+}
+
+static void connect(Plugin *plugin, uint32_t port, void *data) { plugin->ports[port] = data; }
+
+static void activate(Plugin *plugin) { prepare(plugin->state, plugin->rate); }
+
+static void compute(Plugin *plugin, int start, int end) {
+    float *sound[MOST] = {0};
+    for (int at = 0; at < channels(); at++) sound[at] = plugin->ports[at] + start;
+    if (end > start) process(plugin->state, plugin->values, sound, sound + channels() - OUTPUTS, end - start);
+}
+
 static void run(Plugin *plugin, uint32_t frames) {
-    void **rest = plugin->ports + plugin->inputs + plugin->outputs;
-    const uint32_t *sequence = rest[0];
+    float **rest = plugin->ports + channels();
+    const uint32_t *sequence = (const uint32_t *)rest[0];
     const Event *event = (const Event *)(sequence + 4), *end = event + (sequence[0] - 8) / sizeof *event;
     int done = 0;
-    for (int at = 0; at < plugin->count; at++) *plugin->zones[at] = *(float *)rest[1 + at];
-    for (; plugin->gate && event < end; event++) {
+    for (int at = 0; program.parameters[at].name; at++) plugin->values[at] = *rest[2 + at];
+    for (; event < end; event++) {
         compute(plugin, done, event->frame);
         done = event->frame;
-        if (event->midi[0] == 0x90) {
-            plugin->key = event->midi[1];
-            *plugin->freq = 440 * exp2f((plugin->key - 69) / 12.0f);
-            *plugin->gain = event->midi[2] / 127.0f;
-            *plugin->gate = 1;
-        } else if (event->midi[1] == plugin->key) {
-            *plugin->gate = 0;
-        }
+        midi(plugin->state, plugin->values, event->midi[0] & 0xf0, event->midi[1], event->midi[2]);
     }
     compute(plugin, done, frames);
+    *rest[1] = latency(plugin->state);
 }
 
 const void *lv2_descriptor(uint32_t index) {
-    static const void *descriptor[8] = {"urn:fewest:study", instantiate, connect, 0, run};
+    static const void *descriptor[8] = {"urn:fewest:study", instantiate, connect, activate, run};
     return index ? 0 : descriptor;
 }
 
 #ifdef DESCRIBE
+#include <stdio.h>
+
+/* Leaves the port open for more. */
+static void port(const char *way, const char *kind, const char *more) {
+    static int index;
+    printf("%s; lv2:port [ a lv2:%sPort, %sPort; lv2:index %d; lv2:symbol \"p%d\"; %s", index ? " ]\n" : "", way, kind,
+           index, index, more);
+    index++;
+}
+
 int main(void) {
+    const char *scales[] = {"", "lv2:portProperty <http://lv2plug.in/ns/ext/port-props#logarithmic>; ",
+                            "lv2:portProperty lv2:integer; "};
     printf("@prefix lv2: <http://lv2plug.in/ns/lv2core#> .\n@prefix atom: <http://lv2plug.in/ns/ext/atom#> .\n"
            "<urn:fewest:study> a lv2:Plugin; lv2:binary <plugin.so>\n");
-    Plugin *plugin = instantiate(0, 44100, 0, 0);
-    int at = 0;
-    for (; at < plugin->inputs + plugin->outputs; at++) {
-        port(at, at < plugin->inputs ? "Input" : "Output", "lv2:Audio");
-        printf(" ]\n");
+    for (int at = 0; at < program.inputs; at++) port("Input", "lv2:Audio", "");
+    for (int at = 0; at < program.side_inputs; at++) port("Input", "lv2:Audio", "lv2:portProperty lv2:isSideChain");
+    for (int at = 0; at < OUTPUTS; at++) port("Output", "lv2:Audio", "");
+    port("Input", "atom:Atom", program.takes_midi ? "atom:supports <http://lv2plug.in/ns/ext/midi#MidiEvent>" : "");
+    port("Output", "lv2:Control", "lv2:designation lv2:latency");
+    for (const Parameter *own = program.parameters; own->name; own++) {
+        port("Input", "lv2:Control", scales[own->scale]);
+        printf("lv2:name \"%s\"; lv2:default %f; lv2:minimum %f; lv2:maximum %f", own->name, own->start, own->min, own->max);
     }
-    port(at, "Input", "atom:Atom");
-    printf("%s ] .\n", plugin->gate ? "; atom:supports <http://lv2plug.in/ns/ext/midi#MidiEvent>" : "");
+    printf(" ] .\n");
 }
 #endif

@@ -52,9 +52,18 @@ impl Range {
 
     /// As [`Range::at`], without the digits that only rounding errors would give a real number.
     pub fn round_number_at(&self, share: f64) -> Value {
+        self.rounded_at(share, 11.0)
+    }
+
+    /// As [`Range::at`], to about a ten-thousandth of the range, or to four digits if it is logarithmic.
+    pub fn short_number_at(&self, share: f64) -> Value {
+        self.rounded_at(share, 3.0)
+    }
+
+    fn rounded_at(&self, share: f64, digits: f64) -> Value {
         let Value::Real(real) = self.at(share) else { return self.at(share) };
         let scale = if self.is_logarithmic { real } else { size(&self.most) / 2.0 - size(&self.least) / 2.0 };
-        let decimals = (11.0 - libm::log10(scale).floor()).clamp(0.0, 320.0) as usize;
+        let decimals = (digits - libm::log10(scale).floor()).clamp(0.0, 320.0) as usize;
         let rounded = format!("{real:.decimals$}").parse().ok().filter(|_| share > 0.0 && share < 1.0);
         Value::Real(rounded.unwrap_or(real).clamp(size(&self.least), size(&self.most)) + 0.0)
     }

@@ -41,7 +41,7 @@ fn values_come_as_often_as_their_weights_and_scales_say() {
 #[test]
 fn defaults_boundaries_and_steps_follow_the_profile() {
     let mut space = toml("", "a = { min = 0.0, max = 8.0, default = 1.0 }\nb = { min = 0, max = 9 }");
-    let profile = Profile { default_chance: 0.1, boundary_chance: 0.2, keeps_discrete: true };
+    let profile = Profile { default_chance: 0.1, boundary_chance: 0.2, keeps_discrete: true, ..Profile::default() };
     let rows = numbers(&space, profile, 2048);
     assert_eq!([1.0, 0.0, 4.0, 8.0].map(|value| share(&rows, |row| row[0] == value)), [10.0, 6.0, 6.0, 6.0]);
     assert_eq!([0.0, 9.0].map(|value| share(&rows, |row| row[1] == value)), [19.0, 9.0]);

@@ -43,6 +43,8 @@ const OUTPUT: c_int = 2;
 const CONTROL: c_int = 4;
 const AUDIO: c_int = 8;
 
+const BROKEN_IN_PLACE: c_int = 2;
+
 const BOUNDED_BELOW: c_int = 0x1;
 const BOUNDED_ABOVE: c_int = 0x2;
 const TOGGLED: c_int = 0x4;
@@ -128,6 +130,7 @@ impl Instance for Plugin {
             vendor: unsafe { text_at(self.raw.maker) },
             parameters: self.raw.ports(INPUT | CONTROL).map(|port| self.raw.control(port)).collect(),
             layouts: vec![Layout::plain(count(INPUT), 0, count(OUTPUT))],
+            works_in_place: self.raw.properties & BROKEN_IN_PLACE == 0,
             ..Description::bare(Format::Ladspa, &self.raw.entry())
         }
     }
@@ -135,7 +138,9 @@ impl Instance for Plugin {
     fn start(&mut self, setup: &Setup) -> Fallible {
         let defaults = self.describe().tidied().parameters.into_iter().map(|own| (own.key, own.default));
         defaults.chain(setup.values.iter().copied()).for_each(|(key, value)| self.values[key as usize] = value as f32);
-        self.handle = unsafe { (self.raw.instantiate)(self.raw, setup.rate as c_ulong) };
+        if self.handle.is_null() {
+            self.handle = unsafe { (self.raw.instantiate)(self.raw, setup.rate as c_ulong) };
+        }
         require(!self.handle.is_null(), "cannot be created")?;
         for port in self.raw.ports(CONTROL) {
             unsafe { (self.raw.connect)(self.handle, port as c_ulong, self.values.as_mut_ptr().add(port)) };
@@ -163,7 +168,15 @@ impl Instance for Plugin {
         self.raw.ports(OUTPUT | CONTROL).find(is_latency).map_or(0, |port| self.values[port] as u32)
     }
 
-    fn finish(&mut self) {
-        self.raw.deactivate.iter().chain(&self.raw.cleanup).for_each(|step| unsafe { step(self.handle) });
+    fn stop(&mut self) {
+        self.raw.deactivate.iter().for_each(|deactivate| unsafe { deactivate(self.handle) });
+    }
+
+    fn can_change_rate(&self) -> bool {
+        false
+    }
+
+    fn destroy(&mut self) {
+        self.raw.cleanup.iter().for_each(|cleanup| unsafe { cleanup(self.handle) });
     }
 }

@@ -16,11 +16,13 @@ mod vst3;
 use std::error::Error;
 use std::ffi::{CStr, c_char};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use crate::location::Location;
-use crate::{Description, Entry, Format, Layout};
+use crate::midi::Midi;
+use crate::{Description, Entry, Format, Layout, locked};
 
 /// A result whose error is the rest of a sentence about the plugin.
 pub(crate) type Fallible<T = ()> = Result<T, String>;
@@ -33,6 +35,17 @@ const TEMPO: f64 = 120.0;
 
 /// Ranges that depend on the sample rate are given for this one.
 const NOMINAL_RATE: f64 = 44100.0;
+
+/// The MIDI that the process's one instance has sent in this block, with offsets.
+static SENT: Mutex<Vec<(u32, Midi)>> = Mutex::new(Vec::new());
+
+fn receive(offset: u32, message: Option<Midi>) {
+    locked(&SENT).extend(message.map(|message| (offset, message)));
+}
+
+pub(crate) fn take_sent() -> Vec<(u32, Midi)> {
+    std::mem::take(&mut locked(&SENT))
+}
 
 /// A loaded file.
 pub(crate) trait Library {
@@ -50,6 +63,11 @@ pub(crate) trait Instance {
         None
     }
 
+    /// Tells it the sample rate and the block size, which plugins count on knowing as they load a state.
+    fn prepare(&mut self, _setup: &Setup) -> Fallible {
+        Ok(())
+    }
+
     fn load(&mut self, _state: &[u8]) -> Fallible {
         Err("has no state to load".to_owned())
     }
@@ -58,7 +76,15 @@ pub(crate) trait Instance {
         Err("has no state to save".to_owned())
     }
 
+    /// Sets it up and activates it. That may happen again after [`Instance::stop`].
     fn start(&mut self, setup: &Setup) -> Fallible;
+
+    fn stop(&mut self);
+
+    /// Whether it can start again at another sample rate.
+    fn can_change_rate(&self) -> bool {
+        true
+    }
 
     /// Whether a parameter can change within a block. If not, blocks are cut where one does.
     fn takes_timed_changes(&self) -> bool {
@@ -70,8 +96,8 @@ pub(crate) trait Instance {
     /// The delay that the plugin owns up to, in samples.
     fn latency(&mut self) -> u32;
 
-    /// Stops a plugin that was started, and destroys it.
-    fn finish(&mut self);
+    /// Destroys a plugin that was started and stopped.
+    fn destroy(&mut self);
 }
 
 /// What is fixed before sound is processed.
@@ -93,21 +119,7 @@ pub(crate) struct Event {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Action {
     Set(u32, f64),
-    Note(Note),
-}
-
-/// A key of the first MIDI channel going down or up.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Note {
-    pub is_on: bool,
-    pub key: u8,
-    pub velocity: u8,
-}
-
-impl Note {
-    fn midi(self) -> [u8; 3] {
-        [if self.is_on { 0x90 } else { 0x80 }, self.key, self.velocity]
-    }
+    Midi(Midi),
 }
 
 pub(crate) struct Block<'a> {

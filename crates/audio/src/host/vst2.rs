@@ -2,10 +2,10 @@
 
 use std::ffi::{c_char, c_void};
 use std::ptr::{from_mut, null_mut};
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicUsize, Ordering};
 
 use super::{Action, Block, Fallible, Instance, Library, Module, NOMINAL_RATE, Setup, TEMPO};
-use super::{leak, require, text_at, text_in, with_unit};
+use super::{leak, receive, require, text_at, text_in, with_unit};
 use crate::{Control, Description, Entry, Format, Layout};
 
 type Dispatcher = unsafe extern "C" fn(*mut Effect, i32, i32, isize, *mut c_void, f32) -> isize;
@@ -71,11 +71,19 @@ const GET_CHUNK: i32 = 23;
 const SET_CHUNK: i32 = 24;
 const EVENTS: i32 = 25;
 const CAN_AUTOMATE: i32 = 26;
+const CATEGORY: i32 = 35;
 const NAME: i32 = 45;
 const VENDOR: i32 = 47;
 const CAN_DO: i32 = 51;
+const NEXT_IN_SHELL: i32 = 70;
 const START: i32 = 71;
 const STOP: i32 = 72;
+
+/// The category of a library that holds several plugins.
+const SHELL: isize = 10;
+
+/// Ends a list that a shell never ends.
+const MOST_IN_SHELL: usize = 4096;
 
 const HAS_CHUNKS: i32 = 1 << 5;
 const IS_SYNTHESIZER: i32 = 1 << 8;
@@ -85,21 +93,37 @@ const TIME_FLAGS: i32 = 1 << 1 | 1 << 9 | 1 << 10 | 1 << 11 | 1 << 13;
 
 // A plugin calls back before it has an address that could lead to its host.
 static TIME: AtomicPtr<Time> = AtomicPtr::new(null_mut());
+static WANTED: AtomicI32 = AtomicI32::new(0);
 static RATE: AtomicUsize = AtomicUsize::new(NOMINAL_RATE as usize);
 static BLOCK: AtomicUsize = AtomicUsize::new(512);
 
-unsafe extern "C" fn answer(_: *mut Effect, question: i32, _: i32, _: isize, text: *mut c_void, _: f32) -> isize {
+unsafe extern "C" fn answer(_: *mut Effect, question: i32, _: i32, _: isize, data: *mut c_void, _: f32) -> isize {
     const VERSION: i32 = 1;
+    const CURRENT_ID: i32 = 2;
     const GET_TIME: i32 = 7;
+    const TAKE_EVENTS: i32 = 8;
     const GET_RATE: i32 = 16;
     const GET_BLOCK: i32 = 17;
     const HOST_CAN_DO: i32 = 37;
     match question {
         VERSION => 2400,
+        CURRENT_ID => WANTED.load(Ordering::Relaxed) as isize,
         GET_TIME => TIME.load(Ordering::Relaxed) as isize,
+        TAKE_EVENTS if !data.is_null() => {
+            let events = unsafe {
+                std::slice::from_raw_parts(data.cast::<&Midi>().add(2), (*data.cast::<i32>()).max(0) as usize)
+            };
+            for event in events.iter().filter(|event| event.kind == 1) {
+                receive(event.offset as u32, crate::midi::Midi::of_bytes(&event.bytes));
+            }
+            1
+        }
         GET_RATE => RATE.load(Ordering::Relaxed) as isize,
         GET_BLOCK => BLOCK.load(Ordering::Relaxed) as isize,
-        HOST_CAN_DO => unsafe { text_at(text.cast()) }.starts_with("sendVst").into(),
+        HOST_CAN_DO => {
+            let ability = unsafe { text_at(data.cast()) };
+            ["sendVst", "receiveVst", "shellCategory", "supportShell"].iter().any(|own| ability.starts_with(own)).into()
+        }
         _ => 0,
     }
 }
@@ -115,23 +139,43 @@ struct File {
     name: String,
 }
 
+impl File {
+    /// A shell makes the plugin whose id the host gives it, and itself for 0.
+    fn open(&self, id: i32) -> Fallible<Plugin> {
+        WANTED.store(id, Ordering::Relaxed);
+        let raw = unsafe { (self.main)(answer) };
+        require(!raw.is_null() && unsafe { (*raw).magic } == i32::from_be_bytes(*b"VstP"), "cannot be created")?;
+        let plugin = Plugin { raw, name: self.name.clone(), time: leak(Time::default()) };
+        plugin.tell(OPEN, 0);
+        Ok(plugin)
+    }
+}
+
+fn spelled(id: i32) -> String {
+    format!("{id:08X}")
+}
+
 impl Library for File {
     fn entries(&self) -> Vec<Entry> {
-        vec![Entry { id: self.name.clone(), name: self.name.clone() }]
+        let shell = self.open(0).ok().filter(|own| own.ask(CATEGORY, 0, 0, null_mut::<u8>()) == SHELL);
+        let Some(shell) = shell else { return vec![Entry { id: spelled(0), name: self.name.clone() }] };
+        let next = || {
+            let mut name: [c_char; 1024] = [0; 1024];
+            let id = shell.ask(NEXT_IN_SHELL, 0, 0, name.as_mut_ptr()) as i32;
+            (id != 0).then(|| Entry { id: spelled(id), name: text_in(&name) })
+        };
+        std::iter::from_fn(next).take(MOST_IN_SHELL).collect()
     }
 
     fn create(&self, entry: &Entry) -> Fallible<Box<dyn Instance>> {
-        let raw = unsafe { (self.main)(answer) };
-        require(!raw.is_null() && unsafe { (*raw).magic } == i32::from_be_bytes(*b"VstP"), "cannot be created")?;
-        let plugin = Plugin { raw, entry: entry.clone(), time: leak(Time::default()) };
-        plugin.tell(OPEN, 0);
-        Ok(Box::new(plugin))
+        let id = u32::from_str_radix(&entry.id, 16).map_err(|_| "is gone")?;
+        Ok(Box::new(Plugin { name: entry.name.clone(), ..self.open(id as i32)? }))
     }
 }
 
 struct Plugin {
     raw: *mut Effect,
-    entry: Entry,
+    name: String,
     time: *mut Time,
 }
 
@@ -159,6 +203,14 @@ impl Plugin {
         unsafe { (self.effect().set)(self.raw, key as i32, value as f32) }
     }
 
+    fn set_time(&self, frame: usize, (beats, bar): (f64, f64)) {
+        let (frame, rate) = (frame as f64, RATE.load(Ordering::Relaxed) as f64);
+        let time =
+            Time { frame, rate, beats, bar, tempo: TEMPO, signature: [4, 4], flags: TIME_FLAGS, ..Time::default() };
+        unsafe { self.time.write(time) };
+        TIME.store(self.time, Ordering::Relaxed);
+    }
+
     fn values(&self) -> impl Iterator<Item = f32> {
         (0..self.effect().parameters).map(|index| unsafe { (self.effect().get)(self.raw, index) })
     }
@@ -177,16 +229,15 @@ impl Instance for Plugin {
         };
         let (effect, name) = (self.effect(), self.text(NAME, 0));
         let takes_midi = self.ask(CAN_DO, 0, 0, c"receiveVstMidiEvent".as_ptr().cast_mut()) > 0;
+        let entry = Entry { id: spelled(effect.id), name: if name.is_empty() { self.name.clone() } else { name } };
         Description {
-            id: format!("{:08X}", effect.id),
-            name: if name.is_empty() { self.entry.name.clone() } else { name },
             vendor: self.text(VENDOR, 0),
             release: effect.version.to_string(),
             parameters: self.values().zip(0..).map(control).collect(),
             layouts: vec![Layout::plain(effect.inputs.max(0) as usize, 0, effect.outputs.max(0) as usize)],
             takes_notes: takes_midi || effect.flags & IS_SYNTHESIZER != 0,
             has_state: true,
-            ..Description::bare(Format::Vst2, &self.entry)
+            ..Description::bare(Format::Vst2, &entry)
         }
     }
 
@@ -217,11 +268,17 @@ impl Instance for Plugin {
         Ok([&[1][..], unsafe { std::slice::from_raw_parts(chunk, size as usize) }].concat())
     }
 
-    fn start(&mut self, setup: &Setup) -> Fallible {
+    fn prepare(&mut self, setup: &Setup) -> Fallible {
         RATE.store(setup.rate as usize, Ordering::Relaxed);
         BLOCK.store(setup.longest_block, Ordering::Relaxed);
+        self.set_time(0, (0.0, 0.0));
         unsafe { (self.effect().dispatch)(self.raw, SET_RATE, 0, 0, null_mut(), setup.rate as f32) };
         self.tell(SET_BLOCK, setup.longest_block as isize);
+        Ok(())
+    }
+
+    fn start(&mut self, setup: &Setup) -> Fallible {
+        self.prepare(setup)?;
         setup.values.iter().for_each(|&(key, value)| self.set(key, value));
         self.tell(SWITCH, 1);
         self.tell(START, 0);
@@ -229,18 +286,13 @@ impl Instance for Plugin {
     }
 
     fn process(&mut self, block: &mut Block) -> Fallible {
-        let rate = RATE.load(Ordering::Relaxed) as f64;
-        let ((beats, bar), frame) = (block.beats(rate), block.start as f64);
-        let time =
-            Time { frame, rate, beats, bar, tempo: TEMPO, signature: [4, 4], flags: TIME_FLAGS, ..Time::default() };
-        unsafe { self.time.write(time) };
-        TIME.store(self.time, Ordering::Relaxed);
+        self.set_time(block.start, block.beats(RATE.load(Ordering::Relaxed) as f64));
         let mut notes = Vec::new();
         for (offset, action) in block.actions() {
             match action {
                 Action::Set(key, value) => self.set(key, value),
-                Action::Note(note) => {
-                    notes.push(Midi { kind: 1, size: 32, offset: offset as i32, bytes: note.midi(), ..Midi::default() })
+                Action::Midi(midi) => {
+                    notes.push(Midi { kind: 1, size: 32, offset: offset as i32, bytes: midi.0, ..Midi::default() })
                 }
             }
         }
@@ -259,7 +311,12 @@ impl Instance for Plugin {
         self.effect().delay.max(0) as u32
     }
 
-    fn finish(&mut self) {
-        [STOP, SWITCH, CLOSE].into_iter().for_each(|code| self.tell(code, 0));
+    fn stop(&mut self) {
+        self.tell(STOP, 0);
+        self.tell(SWITCH, 0);
+    }
+
+    fn destroy(&mut self) {
+        self.tell(CLOSE, 0);
     }
 }

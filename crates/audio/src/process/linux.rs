@@ -1,9 +1,13 @@
 //! A worker that loads a library once, and forks for each task.
 //!
-//! Its standard input is a socket. It sends one byte when it is ready, and a wait status for each line that it gets.
+//! Its standard input is a socket. It sends one byte when it is ready. The fork for a task is made while the one
+//! before it runs, and takes a line from the socket itself. It sends its number and its wait status just before it
+//! ends, so a task waits neither for a process's start nor for its end. The worker sends the same once it has ended,
+//! which is how a crash is told.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, PipeReader, Read, Write};
+use std::net::Shutdown;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
@@ -16,7 +20,7 @@ use fewest_run::process::Limits;
 use fewest_run::{End, Execution, Output, STDERR};
 
 use super::worker::answer;
-use crate::host;
+use crate::host::{self, Fallible, Library};
 use crate::location::Location;
 
 /// How long a limit or a request to stop may go unseen.
@@ -40,32 +44,56 @@ pub fn serve(location: &Location) -> io::Result<()> {
         return Ok(());
     }
     (&socket).write_all(&[0])?;
-    let (mut requests, mut request) = (BufReader::new(&socket), Vec::with_capacity(1 << 20));
-    while requests.read_until(b'\n', &mut request)? > 0 {
-        let (child, mut status) = (unsafe { libc::fork() }, 0);
-        if child == 0 {
-            unsafe { libc::close(socket.as_raw_fd()) };
-            leave(answer(&library, &request));
+    let mut next = fork(0, &socket, &library)?;
+    for number in 0.. {
+        let (child, mut bell) = next;
+        if bell.read_exact(&mut [0]).is_err() {
+            return reap(child).map(drop);
         }
-        if child > 0 {
-            end_all_if_orphaned(child, &socket);
-        }
-        while child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
-            let error = io::Error::last_os_error();
-            if error.kind() != ErrorKind::Interrupted {
-                return Err(error);
-            }
-        }
-        (&socket).write_all(&status.to_ne_bytes())?;
-        request.clear();
+        drop(bell);
+        next = fork(number + 1, &socket, &library)?;
+        end_all_if_orphaned(child, &socket);
+        tell(&socket, number, reap(child)?)?;
     }
     Ok(())
+}
+
+/// Gives the new process, and a pipe with a byte in it once that has a task.
+fn fork(number: i64, socket: &UnixStream, library: &Fallible<Box<dyn Library>>) -> io::Result<(i32, PipeReader)> {
+    let (bell, mut ringer) = io::pipe()?;
+    match unsafe { libc::fork() } {
+        ..0 => Err(io::Error::last_os_error()),
+        0 => {
+            let mut request = Vec::new();
+            if matches!(BufReader::new(socket).read_until(b'\n', &mut request), Ok(1..)) && ringer.write(&[0]).is_ok() {
+                let _ = tell(socket, number, answer(library, &request) << 8);
+            }
+            leave(0)
+        }
+        child => Ok((child, bell)),
+    }
+}
+
+fn tell(mut socket: &UnixStream, number: i64, status: i32) -> io::Result<()> {
+    socket.write_all(bytemuck::bytes_of(&[number, status.into()]))
+}
+
+fn reap(child: i32) -> io::Result<i32> {
+    let mut status = 0;
+    while unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
+        let error = io::Error::last_os_error();
+        if error.kind() != ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    Ok(status)
 }
 
 /// Waits for the fork to end. If the job is killed first, nothing else would end a plugin that hangs.
 fn end_all_if_orphaned(child: i32, socket: &UnixStream) {
     let bell @ 0.. = (unsafe { libc::syscall(libc::SYS_pidfd_open, child, 0) }) as i32 else { return };
-    let mut watched = [bell, socket.as_raw_fd()].map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
+    let mut watched =
+        [(bell, libc::POLLIN), (socket.as_raw_fd(), 0)].map(|(fd, events)| libc::pollfd { fd, events, revents: 0 });
     unsafe {
         libc::poll(watched.as_mut_ptr(), 2, -1);
         libc::close(bell);
@@ -81,6 +109,8 @@ pub struct Forker {
     socket: UnixStream,
     /// What the worker and its forks print.
     log: File,
+    /// How many tasks it has had.
+    tasks: i64,
     is_sound: bool,
 }
 
@@ -91,9 +121,10 @@ impl Forker {
         socket.set_read_timeout(Some(LONGEST_WAIT))?;
         let log = tempfile::Builder::new().append(true).tempfile()?.into_file();
         command.stdin(OwnedFd::from(theirs)).stdout(log.try_clone()?).stderr(log.try_clone()?).process_group(0);
-        let mut forker = Forker { child: command.spawn()?, socket, log, is_sound: true };
+        let mut forker = Forker { child: command.spawn()?, socket, log, tasks: 0, is_sound: false };
         drop(command);
-        Ok(forker.receive(&mut [0], limits)?.is_none().then_some(forker))
+        forker.is_sound = forker.receive(&mut [0], limits)?.is_none();
+        Ok(forker.is_sound.then_some(forker))
     }
 
     /// Whether it can take another task.
@@ -105,12 +136,15 @@ impl Forker {
         if self.log.metadata()?.len() > 0 {
             self.log.set_len(0)?;
         }
-        let (start, mut status) = (Instant::now(), [0; 4]);
+        let (start, mut news, mut overrun) = (Instant::now(), [-1_i64; 2], None);
         // If the worker is gone, reading says so.
         let _ = self.socket.write_all(request);
-        let overrun = self.receive(&mut status, limits)?;
-        self.is_sound = overrun.is_none();
-        let end = overrun.unwrap_or_else(|| end_of(ExitStatus::from_raw(i32::from_ne_bytes(status))));
+        self.is_sound = false;
+        while overrun.is_none() && news[0] != self.tasks {
+            overrun = self.receive(bytemuck::bytes_of_mut(&mut news), limits)?;
+        }
+        (self.tasks, self.is_sound) = (self.tasks + 1, overrun.is_none());
+        let end = overrun.unwrap_or_else(|| end_of(ExitStatus::from_raw(news[1] as i32)));
         let mut execution = Execution { duration: start.elapsed(), ..Execution::ended(end) };
         if let size @ 1.. = self.log.metadata()?.len() {
             let mut words = vec![0; size.min(LAST_WORDS) as usize];
@@ -146,6 +180,10 @@ impl Forker {
 
 impl Drop for Forker {
     fn drop(&mut self) {
+        // A worker that is given the time leaves no fork behind for others to reap.
+        if self.is_sound && self.socket.shutdown(Shutdown::Write).is_ok() {
+            let _ = io::copy(&mut self.socket, &mut io::sink());
+        }
         // The worker has not been waited for, so its group's number is still ours.
         unsafe { libc::kill(-(self.child.id() as i32), libc::SIGKILL) };
         let _ = self.child.wait();

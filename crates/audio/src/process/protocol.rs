@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::host::{Event, Fallible, Setup};
+use crate::midi::Midi;
 use crate::{Description, Entry};
 
 /// One line of JSON. It may be followed by the rest of a longer, earlier one, as truncating a file costs time.
@@ -45,6 +46,10 @@ pub struct Take {
     pub input: PathBuf,
     /// In the order of time.
     pub events: Vec<Event>,
+    /// Whether the main output overwrites the main input.
+    pub is_in_place: bool,
+    /// Whether the instance first plays the start of the test, at another rate if it can, and is deactivated.
+    pub is_reused: bool,
     pub loads_state: bool,
     pub saves_state: bool,
 }
@@ -60,5 +65,5 @@ pub enum Answer {
     Entries(Vec<Entry>),
     Description(Box<Description>),
     Shown(Vec<Option<String>>),
-    Rendered { latency: u32, own_nanoseconds: u64 },
+    Rendered { latency: u32, sent: Vec<(usize, Midi)>, own_nanoseconds: u64 },
 }

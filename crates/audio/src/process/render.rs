@@ -3,14 +3,17 @@
 //! Sound streams from and to files through small buffers, since each fresh page costs a forked process a fault.
 
 use std::fs::{self, File};
-use std::io::{BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
+
+use itertools::Itertools;
 
 use super::protocol::{Answer, SAMPLES, STATE, Take};
 use super::worker::overwrite;
 use crate::Entry;
-use crate::host::{Action, Block, Library};
+use crate::host::{Action, Block, Instance, Library, Setup, take_sent};
+use crate::midi::Midi;
 
 const BUFFER: usize = 32 << 10;
 
@@ -54,25 +57,42 @@ pub fn render(library: &dyn Library, entry: &Entry, take: &Take, folder: &Path) 
     let mut plugin = watch.time(|| library.create(entry))?;
     if take.loads_state {
         let state = fs::read(folder.join(STATE))?;
-        watch.time(|| plugin.load(&state))?;
+        watch.time(|| plugin.prepare(&take.setup).and_then(|()| plugin.load(&state)))?;
     }
+    if take.is_reused {
+        let other = if take.setup.rate == 48000 { 44100 } else { 48000 };
+        let setup =
+            Setup { rate: if plugin.can_change_rate() { other } else { take.setup.rate }, ..take.setup.clone() };
+        let events = take.events.iter().copied().filter(|event| matches!(event.action, Action::Midi(_))).collect();
+        play(&mut *plugin, &Take { setup, events, frames: take.frames / 4, ..take.clone() }, io::sink(), &mut watch)?;
+        watch.time(|| plugin.stop());
+    }
+    let sent =
+        play(&mut *plugin, take, BufWriter::with_capacity(BUFFER, overwrite(&folder.join(SAMPLES))?), &mut watch)?;
+    let latency = plugin.latency();
+    if take.saves_state {
+        fs::write(folder.join(STATE), watch.time(|| plugin.save())?)?;
+    }
+    watch.time(move || {
+        plugin.stop();
+        plugin.destroy();
+    });
+    Ok(Answer::Rendered { latency, sent, own_nanoseconds: watch.0.as_nanos() as u64 })
+}
+
+/// Starts the plugin, and has it process all of `take`. Gives the MIDI that it sent, with frames.
+fn play(
+    plugin: &mut dyn Instance,
+    take: &Take,
+    mut sink: impl Write,
+    watch: &mut Stopwatch,
+) -> Result<Vec<(usize, Midi)>, Stop> {
     watch.time(|| plugin.start(&take.setup))?;
-
-    let layout = &take.setup.layout;
-    let is_fed: Vec<bool> = layout.inputs.iter().flat_map(|bus| vec![bus.is_connected; bus.channels]).collect();
-    let (fed, outputs) = (layout.connected_inputs(), layout.output_channels());
-    let stride = take.setup.longest_block.next_multiple_of(ALIGNMENT);
-    let mut memory = vec![0.0_f32; (is_fed.len() + outputs) * stride + ALIGNMENT];
-    let skipped = memory.as_ptr().align_offset(ALIGNMENT * size_of::<f32>());
-    let mut channels: Vec<&mut [f32]> = memory[skipped..].chunks_exact_mut(stride).collect();
-    channels.truncate(is_fed.len() + outputs);
-    let mut interleaved = vec![0.0_f32; fed.max(outputs) * stride];
+    let mut channels = Channels::new(take);
     let mut source = BufReader::with_capacity(BUFFER, File::open(&take.input)?);
-    let mut sink = BufWriter::with_capacity(BUFFER, overwrite(&folder.join(SAMPLES))?);
-
-    let (mut start, mut events, mut pointers) = (0, &take.events[..], Vec::new());
+    let (mut start, mut events) = (0, &take.events[..]);
     let mut ends = take.blocks.iter().cycle().scan(0, |end, length| Some(*end + length).inspect(|next| *end = *next));
-    let mut block_end = 0;
+    let (mut block_end, mut sent) = (0, Vec::new());
     while start < take.frames {
         if start == block_end {
             block_end = ends.next().unwrap_or(take.frames).min(take.frames);
@@ -81,37 +101,87 @@ pub fn render(library: &dyn Library, entry: &Entry, take: &Take, folder: &Path) 
         let mut changes = within.filter(|event| event.frame > start && matches!(event.action, Action::Set(..)));
         let end = changes.next().map_or(block_end, |event| event.frame);
         let (frames, due) = (end - start, events.partition_point(|event| event.frame < end));
-
-        source.read_exact(bytemuck::cast_slice_mut(&mut interleaved[..frames * fed]))?;
-        let mut column = 0;
-        for (at, channel) in channels.iter_mut().enumerate() {
-            if is_fed.get(at) == Some(&true) {
-                let rows = interleaved.chunks_exact(fed);
-                channel[..frames].iter_mut().zip(rows).for_each(|(sample, row)| *sample = row[column]);
-                column += 1;
-            } else {
-                channel[..frames].fill(0.0);
-            }
-        }
-        pointers.clear();
-        pointers.extend(channels.iter_mut().map(|channel| channel.as_mut_ptr()));
-        let (ins, outs) = pointers.split_at_mut(is_fed.len());
-        watch.time(|| {
-            plugin.process(&mut Block { start, frames, inputs: ins, outputs: outs, events: &events[..due] })
-        })?;
-        for (column, channel) in channels[is_fed.len()..].iter().enumerate() {
-            let rows = interleaved.chunks_exact_mut(outputs);
-            channel[..frames].iter().zip(rows).for_each(|(sample, row)| row[column] = *sample);
-        }
-        sink.write_all(bytemuck::cast_slice(&interleaved[..frames * outputs]))?;
+        let (inputs, outputs) = channels.fill(&mut source, frames)?;
+        let mut block = Block { start, frames, inputs, outputs, events: &events[..due] };
+        watch.time(|| without_denormals(|| plugin.process(&mut block)))?;
+        sink.write_all(channels.gather(frames))?;
+        sent.extend(take_sent().into_iter().map(|(offset, message)| (start + offset as usize, message)));
         (start, events) = (end, &events[due..]);
     }
     sink.flush()?;
+    Ok(sent)
+}
 
-    let latency = plugin.latency();
-    if take.saves_state {
-        fs::write(folder.join(STATE), watch.time(|| plugin.save())?)?;
+/// Workstations have the processor take denormal numbers for zero while a plugin processes, and plugins count on it.
+fn without_denormals<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64"))]
+    let work = || unsafe { no_denormals::no_denormals(work) };
+    work()
+}
+
+/// The memory of a block. A channel is known by where it starts.
+struct Channels {
+    memory: Vec<f32>,
+    interleaved: Vec<f32>,
+    fed: Vec<usize>,
+    silent: Vec<usize>,
+    inputs: Vec<usize>,
+    outputs: Vec<usize>,
+    pointers: Vec<*mut f32>,
+}
+
+impl Channels {
+    fn new(Take { setup: Setup { layout, longest_block, .. }, is_in_place, .. }: &Take) -> Channels {
+        let is_fed = layout.inputs.iter().flat_map(|bus| vec![bus.is_connected; bus.channels]).collect_vec();
+        let (stride, count) = (longest_block.next_multiple_of(ALIGNMENT), layout.output_channels());
+        let memory = vec![0.0_f32; (is_fed.len() + count) * stride + ALIGNMENT];
+        let skipped = memory.as_ptr().align_offset(ALIGNMENT * size_of::<f32>());
+        let start = |channel: usize| skipped + channel * stride;
+        let shared = if *is_in_place { layout.paired_channels() } else { 0 };
+        let outputs = (0..shared).chain(is_fed.len() + shared..is_fed.len() + count).map(start).collect_vec();
+        let open = is_fed.iter().positions(|&is_fed| !is_fed).map(start);
+        Channels {
+            memory,
+            interleaved: vec![0.0; is_fed.len().max(count) * stride],
+            fed: is_fed.iter().positions(|&is_fed| is_fed).map(start).collect(),
+            silent: open.chain(outputs[shared..].iter().copied()).collect(),
+            inputs: (0..is_fed.len()).map(start).collect(),
+            outputs,
+            pointers: Vec::new(),
+        }
     }
-    watch.time(move || plugin.finish());
-    Ok(Answer::Rendered { latency, own_nanoseconds: watch.0.as_nanos() as u64 })
+
+    /// Reads the next block, and gives its inputs and outputs.
+    fn fill(&mut self, source: &mut impl Read, frames: usize) -> io::Result<(&mut [*mut f32], &mut [*mut f32])> {
+        let rows = &mut self.interleaved[..frames * self.fed.len()];
+        source.read_exact(bytemuck::cast_slice_mut(rows))?;
+        self.silent.iter().for_each(|&start| self.memory[start..][..frames].fill(0.0));
+        for (column, &start) in self.fed.iter().enumerate() {
+            let samples = self.memory[start..][..frames].iter_mut();
+            // With a width that the compiler knows, the usual case runs on vectors.
+            match self.fed.len() {
+                2 => samples.zip(rows.as_chunks::<2>().0).for_each(|(sample, row)| *sample = row[column & 1]),
+                width => samples.zip(rows.chunks_exact(width)).for_each(|(sample, row)| *sample = row[column]),
+            }
+        }
+        let base = self.memory.as_mut_ptr();
+        self.pointers.clear();
+        self.pointers.extend(self.inputs.iter().chain(&self.outputs).map(|&start| base.wrapping_add(start)));
+        Ok(self.pointers.split_at_mut(self.inputs.len()))
+    }
+
+    /// The outputs, interleaved.
+    fn gather(&mut self, frames: usize) -> &[u8] {
+        let (width, channel) = (self.outputs.len(), |start: usize| &self.memory[start..][..frames]);
+        let rows = &mut self.interleaved[..frames * width];
+        if let [left, right] = self.outputs[..] {
+            let pairs = channel(left).iter().zip(channel(right));
+            rows.as_chunks_mut().0.iter_mut().zip(pairs).for_each(|(row, (&left, &right))| *row = [left, right]);
+        } else {
+            for (column, &start) in self.outputs.iter().enumerate() {
+                rows.chunks_exact_mut(width).zip(channel(start)).for_each(|(row, &sample)| row[column] = sample);
+            }
+        }
+        bytemuck::cast_slice(rows)
+    }
 }

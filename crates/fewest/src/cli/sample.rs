@@ -121,6 +121,7 @@ impl SampleFlags {
             default_chance: self.default_chance.unwrap_or(0.0),
             boundary_chance: self.boundary_chance.unwrap_or(0.0),
             keeps_discrete: ranges.discrete,
+            is_rounded: model.is_plugin(),
         };
         let Sampled { suite, rejected, repaired } =
             sampling::sample(space, points, profile, count).map_err(|error| match error {

@@ -15,6 +15,7 @@ pub(super) struct Axis<'s> {
     declared: &'s Parameter,
     default_chance: f64,
     boundary_chance: f64,
+    is_rounded: bool,
     boundaries: Vec<Drawn>,
     /// Each level, or `None` for the numbers of a dense range, with the sum of the weights up to and including its own.
     shares: Vec<(Option<Level>, u64)>,
@@ -31,7 +32,15 @@ impl<'s> Axis<'s> {
         let boundaries: Vec<Drawn> = numbers.map(drawn).collect();
         let boundary_chance = if boundaries.is_empty() { 0.0 } else { profile.boundary_chance };
         let (default_chance, shares) = (profile.default_chance, shares(declared));
-        Axis { parameter, declared, default_chance, boundary_chance, boundaries, shares }
+        Axis {
+            parameter,
+            declared,
+            default_chance,
+            boundary_chance,
+            is_rounded: profile.is_rounded,
+            boundaries,
+            shares,
+        }
     }
 
     pub fn draw(&self, coordinate: f64) -> Drawn {
@@ -47,7 +56,10 @@ impl<'s> Axis<'s> {
         let Some(&(_, total)) = self.shares.last() else { return Drawn::Listed(self.declared.default) };
         let unit = share_of(coordinate, total);
         match (self.shares[self.shares.partition_point(|share| share.1 <= unit)], &self.declared.range) {
-            ((None, weight), Some(range)) => Drawn::Number(range.at(coordinate * (total as f64 / weight as f64))),
+            ((None, weight), Some(range)) => {
+                let share = coordinate * (total as f64 / weight as f64);
+                Drawn::Number(if self.is_rounded { range.short_number_at(share) } else { range.at(share) })
+            }
             ((level, _), _) => Drawn::Listed(level.unwrap_or(self.declared.default)),
         }
     }

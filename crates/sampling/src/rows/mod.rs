@@ -38,6 +38,8 @@ pub struct Profile {
     pub boundary_chance: f64,
     /// Spares ranges of whole numbers, and those with a step, from `boundary_chance`.
     pub keeps_discrete: bool,
+    /// Rounds real numbers to about a ten-thousandth of their range, so that people can read and type them.
+    pub is_rounded: bool,
 }
 
 /// Tests that were drawn.

@@ -11,19 +11,21 @@ use clap_sys::host::clap_host;
 use clap_sys::stream::{clap_istream, clap_ostream};
 use clap_sys::version::CLAP_VERSION;
 
-use crate::host::{Note, leak, text_at};
+use crate::host::{leak, receive, text_at};
+use crate::midi::{Midi, Note};
 
 /// One thread plays both of CLAP's roles, in turn.
 pub struct Host {
     thread: ThreadId,
     pub is_in_audio_role: AtomicBool,
     pub wants_callback: AtomicBool,
+    pub wants_restart: AtomicBool,
 }
 
 impl Host {
     pub fn new() -> (&'static Host, &'static clap_host) {
-        let host =
-            leak(Host { thread: thread::current().id(), is_in_audio_role: false.into(), wants_callback: false.into() });
+        let [is_in_audio_role, wants_callback, wants_restart] = Default::default();
+        let host = leak(Host { thread: thread::current().id(), is_in_audio_role, wants_callback, wants_restart });
         let raw = clap_host {
             clap_version: CLAP_VERSION,
             host_data: from_mut(host).cast(),
@@ -32,7 +34,7 @@ impl Host {
             url: c"".as_ptr(),
             version: c"1".as_ptr(),
             get_extension: Some(extension),
-            request_restart: Some(ignore),
+            request_restart: Some(request_restart),
             request_process: Some(ignore),
             request_callback: Some(request_callback),
         };
@@ -76,6 +78,10 @@ unsafe extern "C" fn request_callback(host: *const clap_host) {
     unsafe { Host::of(host) }.wants_callback.store(true, Ordering::Relaxed);
 }
 
+unsafe extern "C" fn request_restart(host: *const clap_host) {
+    unsafe { Host::of(host) }.wants_restart.store(true, Ordering::Relaxed);
+}
+
 unsafe extern "C" fn has_role<const AUDIO: bool>(host: *const clap_host) -> bool {
     let host = unsafe { Host::of(host) };
     host.thread == thread::current().id() && host.is_in_audio_role.load(Ordering::Relaxed) == AUDIO
@@ -102,15 +108,15 @@ impl AnyEvent {
         }
     }
 
-    pub fn note(time: u32, note: Note) -> AnyEvent {
+    pub fn note(time: u32, channel: i16, note: Note) -> AnyEvent {
         let header = header::<clap_event_note>(time, if note.is_on { CLAP_EVENT_NOTE_ON } else { CLAP_EVENT_NOTE_OFF });
-        let (key, velocity) = (note.key.into(), f64::from(note.velocity) / 127.0);
-        AnyEvent { note: clap_event_note { header, note_id: -1, port_index: 0, channel: 0, key, velocity } }
+        let (key, velocity) = (note.key.into(), note.velocity);
+        AnyEvent { note: clap_event_note { header, note_id: -1, port_index: 0, channel, key, velocity } }
     }
 
-    pub fn midi(time: u32, note: Note) -> AnyEvent {
+    pub fn midi(time: u32, midi: Midi) -> AnyEvent {
         let header = header::<clap_event_midi>(time, CLAP_EVENT_MIDI);
-        AnyEvent { midi: clap_event_midi { header, port_index: 0, data: note.midi() } }
+        AnyEvent { midi: clap_event_midi { header, port_index: 0, data: midi.0 } }
     }
 }
 
@@ -126,8 +132,21 @@ pub fn input_events(events: &Vec<AnyEvent>) -> clap_input_events {
     clap_input_events { ctx: from_ref(events).cast_mut().cast(), size: Some(size), get: Some(get) }
 }
 
-pub fn dropped_events() -> clap_output_events {
-    extern "C" fn push(_: *const clap_output_events, _: *const clap_event_header) -> bool {
+pub fn output_events() -> clap_output_events {
+    unsafe extern "C" fn push(_: *const clap_output_events, event: *const clap_event_header) -> bool {
+        let clap_event_header { time, space_id, type_, .. } = unsafe { *event };
+        let note = |kind| {
+            let clap_event_note { channel, key, velocity, .. } = unsafe { *event.cast() };
+            Some(Midi::of_key(kind, channel, key, velocity))
+        };
+        match (space_id, type_) {
+            (CLAP_CORE_EVENT_SPACE_ID, CLAP_EVENT_NOTE_ON) => receive(time, note(Midi::NOTE_ON)),
+            (CLAP_CORE_EVENT_SPACE_ID, CLAP_EVENT_NOTE_OFF) => receive(time, note(Midi::NOTE_OFF)),
+            (CLAP_CORE_EVENT_SPACE_ID, CLAP_EVENT_MIDI) => {
+                receive(time, Midi::of_bytes(&unsafe { *event.cast::<clap_event_midi>() }.data));
+            }
+            _ => {}
+        }
         true
     }
     clap_output_events { ctx: null_mut(), try_push: Some(push) }

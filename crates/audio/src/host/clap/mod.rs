@@ -14,10 +14,11 @@ use clap_sys::events::*;
 use clap_sys::ext::{audio_ports::*, audio_ports_config::*, latency::*, note_ports::*, params::*, state::*};
 use clap_sys::factory::plugin_factory::{CLAP_PLUGIN_FACTORY_ID, clap_plugin_factory};
 use clap_sys::fixedpoint::{CLAP_BEATTIME_FACTOR, CLAP_SECTIME_FACTOR};
+use clap_sys::id::CLAP_INVALID_ID;
 use clap_sys::plugin::clap_plugin;
 use clap_sys::process::{CLAP_PROCESS_ERROR, clap_process};
 
-use self::callbacks::{AnyEvent, Host, dropped_events, header, input_events, reader, writer};
+use self::callbacks::{AnyEvent, Host, header, input_events, output_events, reader, writer};
 use super::{Action, Block, Fallible, Instance, Library, Module, Setup, TEMPO, require, text_at, text_in};
 use crate::{Bus, Control, Description, Entry, Format, Layout};
 
@@ -57,7 +58,7 @@ impl Library for Factory {
         let raw = unsafe { raw.as_ref() }.ok_or("cannot be created")?;
         require(call!(raw.init, raw), "cannot be initialised")?;
         let (entry, cookies) = (entry.clone(), HashMap::new());
-        Ok(Box::new(Plugin { raw, host, entry, cookies, setup: None, takes_only_midi: false }))
+        Ok(Box::new(Plugin { raw, host, entry, cookies, setup: None, dialects: 0 }))
     }
 }
 
@@ -67,7 +68,8 @@ struct Plugin {
     entry: Entry,
     cookies: HashMap<u32, *mut c_void>,
     setup: Option<Setup>,
-    takes_only_midi: bool,
+    /// Of the first input for notes.
+    dialects: u32,
 }
 
 impl Plugin {
@@ -85,15 +87,23 @@ impl Plugin {
         (0..call!(params.count, self.raw)).filter_map(info).collect()
     }
 
-    fn buses(&self, is_input: bool) -> Vec<Bus> {
+    fn ports(&self, is_input: bool) -> Vec<clap_audio_port_info> {
         let Some(ports) = self.extension::<clap_plugin_audio_ports>(CLAP_EXT_AUDIO_PORTS) else { return Vec::new() };
-        let bus = |index| {
+        let port = |index| {
             let mut info: clap_audio_port_info = unsafe { zeroed() };
+            info.in_place_pair = CLAP_INVALID_ID;
             call!(ports.get, self.raw, index, is_input, &mut info);
+            info
+        };
+        (0..call!(ports.count, self.raw, is_input)).map(port).collect()
+    }
+
+    fn buses(&self, is_input: bool) -> Vec<Bus> {
+        let bus = |(index, info): (usize, &clap_audio_port_info)| {
             let is_main = index == 0 || info.flags & CLAP_AUDIO_PORT_IS_MAIN != 0;
             Bus { name: text_in(&info.name), channels: info.channel_count as usize, is_main, is_connected: true }
         };
-        (0..call!(ports.count, self.raw, is_input)).map(bus).collect()
+        self.ports(is_input).iter().enumerate().map(bus).collect()
     }
 
     fn layouts(&self) -> Vec<Layout> {
@@ -118,20 +128,30 @@ impl Plugin {
             .then_some(info.supported_dialects)
     }
 
-    fn event(&self, (time, action): (u32, Action)) -> AnyEvent {
+    /// Gives none for a message that the plugin has no dialect for.
+    fn event(&self, (time, action): (u32, Action)) -> Option<AnyEvent> {
+        let speaks = |dialects| self.dialects & dialects != 0;
         match action {
             Action::Set(key, value) => {
-                AnyEvent::value(time, key, self.cookies.get(&key).copied().unwrap_or_default(), value)
+                Some(AnyEvent::value(time, key, self.cookies.get(&key).copied().unwrap_or_default(), value))
             }
-            Action::Note(note) if self.takes_only_midi => AnyEvent::midi(time, note),
-            Action::Note(note) => AnyEvent::note(time, note),
+            Action::Midi(midi) => {
+                let note = midi.note().filter(|_| speaks(CLAP_NOTE_DIALECT_CLAP));
+                let takes_midi = speaks(CLAP_NOTE_DIALECT_MIDI | CLAP_NOTE_DIALECT_MIDI_MPE);
+                let note = note.map(|note| AnyEvent::note(time, midi.channel(), note));
+                note.or(takes_midi.then(|| AnyEvent::midi(time, midi)))
+            }
+        }
+    }
+
+    fn call_back(&self) {
+        if self.host.wants_callback.swap(false, Ordering::Relaxed) {
+            call!(self.raw.on_main_thread, self.raw);
         }
     }
 
     fn in_audio_role<T>(&self, work: impl FnOnce() -> T) -> T {
-        if self.host.wants_callback.swap(false, Ordering::Relaxed) {
-            call!(self.raw.on_main_thread, self.raw);
-        }
+        self.call_back();
         self.host.is_in_audio_role.store(true, Ordering::Relaxed);
         let result = work();
         self.host.is_in_audio_role.store(false, Ordering::Relaxed);
@@ -156,7 +176,9 @@ impl Instance for Plugin {
         let is_settable = |info: &&clap_param_info| info.flags & (CLAP_PARAM_IS_HIDDEN | CLAP_PARAM_IS_READONLY) == 0;
         let about = unsafe { self.raw.desc.as_ref().map(|own| (text_at(own.vendor), text_at(own.version))) };
         let (vendor, release) = about.unwrap_or_default();
+        let [input, output] = [true, false].map(|is_input| self.ports(is_input).first().copied());
         Description {
+            works_in_place: input.zip(output).is_some_and(|(input, output)| input.in_place_pair == output.id),
             vendor,
             release,
             parameters: self.parameters().iter().filter(is_settable).map(control).collect(),
@@ -189,13 +211,23 @@ impl Instance for Plugin {
             require(configs.is_some_and(|configs| call!(configs.select, self.raw, key)), "refuses the layout")?;
         }
         self.cookies = self.parameters().iter().map(|info| (info.id, info.cookie)).collect();
-        self.takes_only_midi = self.dialects().is_some_and(|dialects| dialects & CLAP_NOTE_DIALECT_CLAP == 0);
+        self.dialects = self.dialects().unwrap_or(0);
+        let activate = || {
+            let is_active = call!(self.raw.activate, self.raw, setup.rate.into(), 1, setup.longest_block as u32);
+            require(is_active, "refuses to be activated")
+        };
+        // Values come as they do when a user turns knobs: once the plugin knows the rate and the block size.
+        activate()?;
         if let Some(params) = self.extension::<clap_plugin_params>(CLAP_EXT_PARAMS) {
-            let events = setup.values.iter().map(|&(key, value)| self.event((0, Action::Set(key, value)))).collect();
-            call!(params.flush, self.raw, &input_events(&events), &dropped_events());
+            let events = setup.values.iter().filter_map(|&(key, value)| self.event((0, Action::Set(key, value))));
+            let events = events.collect();
+            self.in_audio_role(|| call!(params.flush, self.raw, &input_events(&events), &output_events()));
         }
-        let is_active = call!(self.raw.activate, self.raw, setup.rate.into(), 1, setup.longest_block as u32);
-        require(is_active, "refuses to be activated")?;
+        self.call_back();
+        if self.host.wants_restart.swap(false, Ordering::Relaxed) {
+            call!(self.raw.deactivate, self.raw);
+            activate()?;
+        }
         self.setup = Some(setup.clone());
         require(self.in_audio_role(|| call!(self.raw.start_processing, self.raw)), "refuses to start")
     }
@@ -206,7 +238,7 @@ impl Instance for Plugin {
 
     fn process(&mut self, block: &mut Block) -> Fallible {
         let setup = self.setup.as_ref().ok_or("was not started")?;
-        let events = block.actions().map(|action| self.event(action)).collect();
+        let events = block.actions().filter_map(|action| self.event(action)).collect();
         let inputs = buffers(&setup.layout.inputs, block.inputs);
         let mut outputs = buffers(&setup.layout.outputs, block.outputs);
         let process = clap_process {
@@ -218,7 +250,7 @@ impl Instance for Plugin {
             audio_inputs_count: inputs.len() as u32,
             audio_outputs_count: outputs.len() as u32,
             in_events: &input_events(&events),
-            out_events: &dropped_events(),
+            out_events: &output_events(),
         };
         let status = self.in_audio_role(|| call!(self.raw.process, self.raw, &process));
         require(status != CLAP_PROCESS_ERROR, "reports an error while processing")
@@ -228,9 +260,12 @@ impl Instance for Plugin {
         self.extension::<clap_plugin_latency>(CLAP_EXT_LATENCY).map_or(0, |latency| call!(latency.get, self.raw))
     }
 
-    fn finish(&mut self) {
+    fn stop(&mut self) {
         self.in_audio_role(|| call!(self.raw.stop_processing, self.raw));
         call!(self.raw.deactivate, self.raw);
+    }
+
+    fn destroy(&mut self) {
         call!(self.raw.destroy, self.raw);
     }
 }

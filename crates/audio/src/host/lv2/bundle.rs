@@ -8,15 +8,24 @@ use itertools::Itertools;
 use oxrdf::Term;
 use oxttl::TurtleParser;
 
+use super::atoms::Number;
 use crate::host::{Fallible, NOMINAL_RATE};
 use crate::{Control, Entry};
 
 /// Stands for the bundle's folder, so that its path needs no escaping.
 const BASE: &str = "bundle:///";
 
-/// What is said of each subject. Predicates go by the last part of their name, which is enough for those used here.
+/// What is said of each subject. Predicates are asked for by the last part of their name, which is enough here.
 #[derive(Default)]
-struct Graph(HashMap<String, Vec<(String, String)>>);
+struct Graph(HashMap<String, Vec<Fact>>);
+
+#[derive(Clone)]
+pub struct Fact {
+    pub predicate: String,
+    pub object: String,
+    /// The last part of a literal's type, and nothing for a node.
+    pub datatype: String,
+}
 
 fn last_part(name: &str) -> &str {
     name.rsplit(['#', '/']).next().unwrap_or(name)
@@ -34,14 +43,19 @@ impl Graph {
                 Term::Literal(literal) => literal.value().to_owned(),
                 blank => format!("{file} {blank}"),
             };
-            let fact = (last_part(triple.predicate.as_str()).to_owned(), text(triple.object));
+            let datatype = match &triple.object {
+                Term::Literal(literal) => last_part(literal.datatype().as_str()).to_owned(),
+                _ => String::new(),
+            };
+            let fact = Fact { predicate: triple.predicate.into_string(), object: text(triple.object), datatype };
             self.0.entry(text(triple.subject.into())).or_default().push(fact);
         }
         Ok(())
     }
 
     fn all(&self, subject: &str, predicate: &str) -> impl Iterator<Item = &str> {
-        self.0.get(subject).into_iter().flatten().filter(move |fact| fact.0 == predicate).map(|fact| fact.1.as_str())
+        let facts = self.0.get(subject).into_iter().flatten();
+        facts.filter(move |fact| last_part(&fact.predicate) == predicate).map(|fact| fact.object.as_str())
     }
 
     fn one(&self, subject: &str, predicate: &str) -> Option<&str> {
@@ -53,14 +67,42 @@ impl Graph {
     }
 
     fn number(&self, subject: &str, predicate: &str) -> Option<f64> {
-        self.one(subject, predicate)?.parse::<f32>().ok().map(f64::from)
+        number(self.one(subject, predicate)?)
+    }
+
+    /// The range of a port or of a parameter.
+    fn control(&self, node: &str, default: Option<f64>) -> Control {
+        let has = |property| self.has(node, "portProperty", property);
+        let scale = if has("sampleRate") { NOMINAL_RATE } else { 1.0 };
+        let bound = |name| self.number(node, name).filter(|_| !has("toggled")).map(|bound| bound * scale);
+        let default = default.or(self.number(node, "default")).or(bound("minimum").filter(|&own| own > 0.0));
+        let default = default.unwrap_or(0.0);
+        let points = self.all(node, "scalePoint").filter_map(|point| self.number(point, "value"));
+        Control {
+            name: self.one(node, "name").or(self.one(node, "label")).unwrap_or_default().to_owned(),
+            min: bound("minimum").unwrap_or(default.min(0.0)),
+            max: bound("maximum").unwrap_or(default.max(1.0)),
+            default,
+            points: points.filter(|_| has("enumeration")).collect(),
+            is_stepped: has("toggled") || has("integer"),
+            is_logarithmic: has("logarithmic"),
+            is_automatable: !has("notAutomatic") && !has("expensive"),
+            is_bypass: self.has(node, "designation", "enabled"),
+            ..Control::default()
+        }
+    }
+
+    /// A parameter that messages set, unless it is no number.
+    fn property(&self, uri: &str, key: u32, state: &[Fact]) -> Option<(Control, Number)> {
+        let kind = Number::named(last_part(self.one(uri, "range")?))?;
+        let initial = state.iter().find(|fact| fact.predicate == uri).and_then(|fact| number(&fact.object));
+        let mut control = Control { id: uri.to_owned(), key, ..self.control(uri, initial) };
+        control.is_stepped |= kind.is_whole();
+        Some((control, kind))
     }
 
     fn port(&self, node: &str) -> Port {
         let (is, has) = (|class| self.has(node, "type", class), |property| self.has(node, "portProperty", property));
-        let scale = if has("sampleRate") { NOMINAL_RATE } else { 1.0 };
-        let bound = |name| self.number(node, name).filter(|_| !has("toggled")).map(|bound| bound * scale);
-        let default = self.number(node, "default").unwrap_or(0.0);
         let designation = self.one(node, "designation").map(last_part).unwrap_or_default();
         let kind = match () {
             _ if is("AudioPort") => Kind::Audio,
@@ -72,15 +114,7 @@ impl Graph {
         let control = Control {
             id: self.one(node, "symbol").unwrap_or_default().to_owned(),
             key: self.number(node, "index").unwrap_or(0.0) as u32,
-            name: self.one(node, "name").unwrap_or_default().to_owned(),
-            min: bound("minimum").unwrap_or(default.min(0.0)),
-            max: bound("maximum").unwrap_or(default.max(1.0)),
-            default,
-            is_stepped: has("toggled") || has("integer"),
-            is_logarithmic: has("logarithmic"),
-            is_automatable: !has("notAutomatic") && !has("expensive"),
-            is_bypass: designation == "enabled",
-            ..Control::default()
+            ..self.control(node, None)
         };
         Port {
             kind,
@@ -90,9 +124,21 @@ impl Graph {
             is_hidden: has("notOnGUI") || designation == "freeWheeling",
             is_latency: has("reportsLatency") || designation == "latency",
             takes_midi: self.has(node, "supports", "MidiEvent"),
+            takes_time: self.has(node, "supports", "Position"),
+            takes_patches: designation == "control" || self.has(node, "supports", "Message"),
             least_bytes: self.number(node, "minimumSize").unwrap_or(0.0) as usize,
         }
     }
+}
+
+fn number(text: &str) -> Option<f64> {
+    let truth = text.parse::<bool>().ok().map(f64::from);
+    truth.or_else(|| text.parse::<f32>().ok().map(f64::from))
+}
+
+/// The file that a URI names, if it names one.
+pub fn file(folder: &Path, uri: &str) -> Option<PathBuf> {
+    Some(folder.join(unescaped(uri.strip_prefix(BASE).or(uri.strip_prefix("file://"))?)))
 }
 
 fn unescaped(name: &str) -> String {
@@ -118,6 +164,8 @@ pub struct Port {
     pub is_hidden: bool,
     pub is_latency: bool,
     pub takes_midi: bool,
+    pub takes_time: bool,
+    pub takes_patches: bool,
     pub least_bytes: usize,
 }
 
@@ -131,6 +179,10 @@ pub struct Declaration {
     pub required_features: Vec<String>,
     /// In the order of their indices.
     pub ports: Vec<Port>,
+    /// The parameters that messages set. Their keys follow those of the ports.
+    pub properties: Vec<(Control, Number)>,
+    /// The state that an instance is to start with.
+    pub state: Vec<Fact>,
 }
 
 pub fn read(folder: &Path) -> Fallible<Vec<Declaration>> {
@@ -142,15 +194,20 @@ pub fn read(folder: &Path) -> Fallible<Vec<Declaration>> {
         graph.read(folder, &file)?;
     }
     let declaration = |uri: &String| {
-        let binary = graph.one(uri, "binary").ok_or_else(|| format!("names no library for {uri}"))?;
+        let binary = graph.one(uri, "binary").and_then(|binary| file(folder, binary));
+        let ports = graph.all(uri, "port").map(|node| graph.port(node)).sorted_by_key(|own| own.control.key);
+        let state = graph.one(uri, "state").and_then(|node| graph.0.get(node)).cloned().unwrap_or_default();
+        let writable = graph.all(uri, "writable").unique().zip(ports.len() as u32..);
         let maker = graph.one(uri, "maintainer").or_else(|| graph.one(graph.one(uri, "project")?, "maintainer"));
         Ok(Declaration {
             entry: Entry { id: uri.clone(), name: graph.one(uri, "name").unwrap_or(uri).to_owned() },
             vendor: maker.and_then(|maker| graph.one(maker, "name")).unwrap_or_default().to_owned(),
             release: ["minorVersion", "microVersion"].into_iter().filter_map(|part| graph.one(uri, part)).join("."),
-            binary: folder.join(unescaped(binary.trim_start_matches(BASE).trim_start_matches("file://"))),
+            binary: binary.ok_or_else(|| format!("names no library for {uri}"))?,
             required_features: graph.all(uri, "requiredFeature").map(str::to_owned).collect(),
-            ports: graph.all(uri, "port").map(|node| graph.port(node)).sorted_by_key(|own| own.control.key).collect(),
+            ports: ports.collect(),
+            properties: writable.filter_map(|(uri, key)| graph.property(uri, key, &state)).collect(),
+            state,
         })
     };
     plugins.iter().map(declaration).collect()

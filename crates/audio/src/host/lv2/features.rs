@@ -42,6 +42,11 @@ pub fn urid(uri: &CStr) -> u32 {
     known.map_or(uris.len(), |at| at + 1) as u32
 }
 
+/// The URIs in the order of their numbers. A state may hold numbers, so it keeps these too.
+pub fn mapped() -> Vec<CString> {
+    locked(&URIS).clone()
+}
+
 unsafe extern "C" fn map(_: Handle, uri: *const c_char) -> u32 {
     urid(unsafe { CStr::from_ptr(uri) })
 }
@@ -72,6 +77,13 @@ unsafe extern "C" fn same_path(_: Handle, path: *const c_char) -> *mut c_char {
     unsafe { strdup(path) }
 }
 
+unsafe extern "C" fn free_path(_: Handle, path: *mut c_char) {
+    unsafe extern "C" {
+        fn free(memory: *mut c_void);
+    }
+    unsafe { free(path.cast()) }
+}
+
 /// The list of features, which ends in null. Fails if one of `required` is not among them.
 pub fn offer(setup: &Setup, required: &[String]) -> Fallible<*const *const Feature> {
     fn kept<T: 'static>(value: T) -> *mut c_void {
@@ -100,6 +112,9 @@ pub fn offer(setup: &Setup, required: &[String]) -> Fallible<*const *const Featu
         (c"http://lv2plug.in/ns/ext/urid#unmap", callback(unmap as _)),
         (c"http://lv2plug.in/ns/ext/worker#schedule", callback(post::<true> as _)),
         (c"http://lv2plug.in/ns/ext/state#mapPath", kept(Callback(null_mut(), [same_path as *const (); 2]))),
+        (c"http://lv2plug.in/ns/ext/state#freePath", callback(free_path as _)),
+        (c"http://lv2plug.in/ns/ext/state#loadDefaultState", null_mut()),
+        (c"http://lv2plug.in/ns/ext/state#threadSafeRestore", null_mut()),
         (c"http://lv2plug.in/ns/ext/options#options", kept(options)),
         (c"http://lv2plug.in/ns/ext/buf-size#boundedBlockLength", null_mut()),
         (c"http://lv2plug.in/ns/lv2core#inPlaceBroken", null_mut()),
@@ -144,6 +159,13 @@ pub struct Property {
     kind: String,
     flags: u32,
     parcel: Vec<u64>,
+}
+
+impl Property {
+    pub fn new(key: u32, kind: u32, bytes: &[u8]) -> Property {
+        let parcel = unsafe { parcel(bytes.as_ptr().cast(), bytes.len()) };
+        Property { key: uri(key), kind: uri(kind), flags: PLAIN_AND_PORTABLE, parcel }
+    }
 }
 
 type Store = unsafe extern "C" fn(Handle, u32, *const c_void, usize, u32, u32) -> i32;

@@ -3,11 +3,14 @@
 // The types of the bindings' constants differ between platforms.
 #![allow(clippy::unnecessary_cast)]
 
+mod midi;
 mod objects;
 
+use std::collections::HashSet;
 use std::mem::zeroed;
 use std::ptr::null_mut;
 
+use itertools::Itertools;
 use vst3::Steinberg::Vst::BusDirections_::{kInput, kOutput};
 use vst3::Steinberg::Vst::MediaTypes_::{kAudio, kEvent};
 use vst3::Steinberg::Vst::ParameterInfo_::ParameterFlags_::*;
@@ -17,8 +20,9 @@ use vst3::Steinberg::*;
 use vst3::{ComPtr, ComWrapper, Interface};
 
 use self::objects::{Application, Changes, Events, Stream, lend};
-use super::{Action, Block, Fallible, Instance, Library, Module, Note, Setup, TEMPO};
+use super::{Action, Block, Fallible, Instance, Library, Module, Setup, TEMPO};
 use super::{leak, platform, require, text_in, with_unit};
+use crate::midi::Midi;
 use crate::{Bus, Control, Description, Entry, Format, Layout};
 
 const AUDIO: i32 = kAudio as i32;
@@ -227,14 +231,36 @@ impl Plugin {
                 points.pop_if(|last| last.0 == offset as i32);
                 points.push((offset as i32, value));
             }
-            Action::Note(note) => self.events[0].0.borrow_mut().push(note_event(offset, note)),
+            Action::Midi(message) => self.send(offset, message),
         }
+    }
+
+    fn send(&self, offset: u32, message: Midi) {
+        self.events[0].0.borrow_mut().extend(midi::event(offset, message));
+        if let Some((controller, value)) = midi::controller(message)
+            && let Some(key) = self.assignment(message.channel(), controller)
+        {
+            self.queue((offset, Action::Set(key, value)));
+        }
+    }
+
+    /// The parameter that stands for a MIDI controller.
+    fn assignment(&self, channel: i16, controller: i16) -> Option<ParamID> {
+        let (mapping, mut key) = (self.controller.as_ref()?.cast::<IMidiMapping>()?, kNoParamId);
+        let result = unsafe { mapping.getMidiControllerAssignment(0, channel, controller, &mut key) };
+        (result == kResultOk && key != kNoParamId).then_some(key)
     }
 }
 
 impl Instance for Plugin {
     fn describe(&mut self) -> Description {
-        let is_settable = |info: &ParameterInfo| info.flags & (kIsReadOnly | kIsHidden | kIsProgramChange) as i32 == 0;
+        // Frameworks list a parameter for each controller of each channel, and many do not hide those.
+        let controllers = (0..16).cartesian_product(0..midi::CONTROLLERS);
+        let assigned: HashSet<_> = controllers.filter_map(|(channel, own)| self.assignment(channel, own)).collect();
+        let is_settable = |info: &ParameterInfo| {
+            info.flags & (kIsReadOnly | kIsHidden | kIsProgramChange) as i32 == 0
+                && (info.flags & kCanAutomate as i32 != 0 || !assigned.contains(&info.id))
+        };
         let parameters = self.parameters().filter(is_settable).map(|info| self.control(info)).collect();
         let keys = [None].into_iter().chain((0..OFFERS.len() as u32).map(Some));
         let accepted = keys.filter(|&key| key.is_none() || self.arrange(key));
@@ -262,7 +288,7 @@ impl Instance for Plugin {
         Ok(stream.bytes.take())
     }
 
-    fn start(&mut self, setup: &Setup) -> Fallible {
+    fn prepare(&mut self, setup: &Setup) -> Fallible {
         require(self.arrange(setup.layout.key) || setup.layout.key.is_none(), "refuses the layout")?;
         let mut wanted = ProcessSetup {
             processMode: REAL_TIME,
@@ -271,14 +297,20 @@ impl Instance for Plugin {
             sampleRate: setup.rate.into(),
         };
         let result = unsafe { self.processor.setupProcessing(&mut wanted) };
-        require(result == kResultOk, "refuses the sample rate or the block size")?;
+        require(result == kResultOk, "refuses the sample rate or the block size")
+    }
+
+    fn start(&mut self, setup: &Setup) -> Fallible {
+        self.prepare(setup)?;
         for (direction, buses) in [(INPUT, &setup.layout.inputs), (OUTPUT, &setup.layout.outputs)] {
             for (bus, index) in buses.iter().zip(0..) {
                 unsafe { self.component.activateBus(AUDIO, direction, index, bus.is_connected.into()) };
             }
         }
-        if self.takes_notes() {
-            unsafe { self.component.activateBus(kEvent as i32, INPUT, 0, 1) };
+        for direction in [INPUT, OUTPUT] {
+            if unsafe { self.component.getBusCount(kEvent as i32, direction) } > 0 {
+                unsafe { self.component.activateBus(kEvent as i32, direction, 0, 1) };
+            }
         }
         // The processor learns of values only with a block.
         for &(key, value) in &setup.values {
@@ -326,10 +358,15 @@ impl Instance for Plugin {
         unsafe { self.processor.getLatencySamples() }
     }
 
-    fn finish(&mut self) {
+    fn stop(&mut self) {
         unsafe {
             self.processor.setProcessing(0);
             self.component.setActive(0);
+        }
+    }
+
+    fn destroy(&mut self) {
+        unsafe {
             if let Some([one, other]) = self.connection() {
                 one.disconnect(other.as_ptr());
                 other.disconnect(one.as_ptr());
@@ -349,19 +386,6 @@ fn buffers(buses: &[Bus], mut channels: &mut [*mut f32]) -> Vec<AudioBusBuffers>
         },
     };
     buses.iter().map(buffer).collect()
-}
-
-fn note_event(offset: u32, note: Note) -> Event {
-    let (pitch, velocity) = (note.key.into(), f32::from(note.velocity) / 127.0);
-    let mut event = Event { sampleOffset: offset as i32, ..unsafe { zeroed() } };
-    if note.is_on {
-        event.r#type = Event_::EventTypes_::kNoteOnEvent as u16;
-        event.__field0.noteOn = NoteOnEvent { channel: 0, pitch, tuning: 0.0, velocity, length: 0, noteId: -1 };
-    } else {
-        event.r#type = Event_::EventTypes_::kNoteOffEvent as u16;
-        event.__field0.noteOff = NoteOffEvent { channel: 0, pitch, velocity, noteId: -1, tuning: 0.0 };
-    }
-    event
 }
 
 fn context(block: &Block, rate: f64) -> ProcessContext {

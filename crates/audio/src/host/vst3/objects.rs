@@ -10,6 +10,8 @@ use vst3::Steinberg::Vst::*;
 use vst3::Steinberg::*;
 use vst3::{Class, ComPtr, ComWrapper, Interface};
 
+use super::midi;
+use crate::host::receive;
 use crate::locked;
 
 /// A pointer that is valid while `object` lives.
@@ -279,7 +281,7 @@ impl IParamValueQueueTrait for Queue {
     }
 }
 
-/// The notes of one block. What the plugin adds is dropped.
+/// The notes of one block. What the plugin adds is received as MIDI.
 #[derive(Default)]
 pub struct Events(pub RefCell<Vec<Event>>);
 
@@ -296,7 +298,9 @@ impl IEventListTrait for Events {
         unsafe { put(event, self.0.borrow().get(index as usize).copied()) }
     }
 
-    unsafe fn addEvent(&self, _: *mut Event) -> tresult {
+    unsafe fn addEvent(&self, event: *mut Event) -> tresult {
+        let event = unsafe { &*event };
+        receive(event.sampleOffset as u32, midi::message(event));
         kResultOk
     }
 }

@@ -2,6 +2,7 @@
 
 mod mutants;
 mod overhead;
+mod strategies;
 mod study;
 
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! Builds a Faust program and mutants of its C as LV2 plugins. Needs `faust`, `cc` and universalmutator.
+//! Builds a program and its mutants as LV2 plugins. Needs `cc` and universalmutator.
 
 use std::collections::HashSet;
 use std::fs;
@@ -9,18 +9,21 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 pub const PROGRAMS: [(&str, &str); 3] = [
-    ("equalizer", include_str!("../../../audio/equalizer.dsp")),
-    ("compressor", include_str!("../../../audio/compressor.dsp")),
-    ("synthesizer", include_str!("../../../audio/synthesizer.dsp")),
+    ("equalizer", include_str!("../../../audio/equalizer.c")),
+    ("compressor", include_str!("../../../audio/compressor.c")),
+    ("synthesizer", include_str!("../../../audio/synthesizer.c")),
 ];
 
-pub struct Family {
-    pub original: PathBuf,
-    pub mutants: Vec<PathBuf>,
-    /// Of the function that processes sound.
-    pub lines: usize,
-    pub cyclomatic_complexity: usize,
-}
+/// Mutants that would not pass a maker's compiler are no regressions.
+const FLAGS: [&str; 7] = [
+    "-O1",
+    "-s",
+    "-fPIC",
+    "-I.",
+    "-Werror=implicit-function-declaration",
+    "-Werror=int-conversion",
+    "-Werror=return-type",
+];
 
 fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().with_context(|| format!("cannot run {:?}", command.get_program()))?;
@@ -28,39 +31,51 @@ fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
-fn compile(folder: &Path, source: &str, flags: &[&str], output: &Path) -> Result<()> {
-    let mut command = Command::new("cc");
-    command.current_dir(folder).args(["-O1", "-s", "-w", "-Werror=implicit-function-declaration", "wrapper.c"]);
-    output_of(command.arg(format!("-DPROGRAM=\"{source}\"")).args(flags).args(["-lm", "-o"]).arg(output)).map(drop)
+/// The lines inside functions, each with its number.
+fn body(program: &str) -> impl Iterator<Item = (&str, usize)> {
+    let functions = program.lines().zip(1..).skip_while(|line| !line.0.starts_with("const Program"));
+    functions.filter(|(line, _)| line.starts_with(' ') && line.contains([';', '{']))
 }
 
-/// Takes `count` mutants that compile to code of their own from one half of all. What `folder` holds is used again.
-pub fn build(folder: &Path, program: &str, mutator: &Path, is_for_tuning: bool, count: usize) -> Result<Family> {
-    let is_new = !folder.join("describe").exists();
-    if is_new {
+/// The number of statements, and the sum of the functions' cyclomatic complexities.
+pub fn complexity(program: &str) -> (usize, usize) {
+    let marks = ["?", "for (", "while (", "if (", "&&", "||"];
+    let branches: usize = body(program).flat_map(|line| marks.map(|mark| line.0.matches(mark).count())).sum();
+    (body(program).count(), branches + program.lines().filter(|&line| line == "}").count())
+}
+
+/// The original, and then `count` mutants that compile to code of their own, from one half of all.
+///
+/// What `folder` holds of the same program is used again.
+pub fn build(folder: &Path, program: &str, mutator: &Path, is_for_tuning: bool, count: usize) -> Result<Vec<PathBuf>> {
+    let files = [
+        ("program.c", program),
+        ("program.h", include_str!("../../../audio/program.h")),
+        ("wrapper.c", include_str!("../../../audio/wrapper.c")),
+        ("lines", &body(program).map(|line| line.1).join("\n")),
+    ];
+    let folder = &folder.join(&blake3::hash(files.map(|file| file.1).concat().as_bytes()).to_hex()[..8]);
+    let compile = |words: &[&str]| output_of(Command::new("cc").current_dir(folder).args(FLAGS).args(words));
+    if !folder.join("describe").exists() {
         fs::create_dir_all(folder.join("mutants"))?;
-        fs::write(folder.join("program.dsp"), program)?;
-        fs::write(folder.join("wrapper.c"), include_str!("../../../audio/wrapper.c"))?;
-        output_of(Command::new("faust").current_dir(folder).args(["-lang", "c", "program.dsp", "-o", "program.c"]))?;
-    }
-    let code = fs::read_to_string(folder.join("program.c"))?;
-    let body = code.lines().zip(1..).skip_while(|line| !line.0.starts_with("void computemydsp")).skip(1);
-    let body = body.take_while(|line| line.0 != "}").filter(|line| line.0.contains(';')).collect_vec();
-    if is_new {
-        fs::write(folder.join("lines"), body.iter().map(|line| line.1).join("\n"))?;
+        files.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
         let flags = ["program.c", "--noCheck", "--lines", "lines", "--mutantDir", "mutants"];
         output_of(Command::new(mutator).current_dir(folder).args(flags))?;
-        compile(folder, "program.c", &["-DDESCRIBE"], &folder.join("describe"))?;
+        compile(&["-c", "wrapper.c"])?;
+        compile(&["-DDESCRIBE", "wrapper.c", "program.c", "-lm", "-o", "describe"])?;
     }
     let manifest = output_of(&mut Command::new(folder.join("describe")))?;
     let bundle = |source: &str| {
         let path = folder.join(source).with_extension("lv2");
-        if !path.exists() {
-            fs::create_dir(&path)?;
+        let library = path.join("plugin.so");
+        if !path.join("manifest.ttl").exists() {
+            fs::create_dir_all(&path)?;
+            let link = ["-shared", "-Wl,--no-undefined", source, "wrapper.o", "-lm", "-o", &library.to_string_lossy()];
+            let compiled = compile(&link);
             fs::write(path.join("manifest.ttl"), &manifest)?;
-            compile(folder, source, &["-shared", "-fPIC", "-Wl,--no-undefined"], &path.join("plugin.so"))?;
+            compiled?;
         }
-        anyhow::Ok((fs::read(path.join("plugin.so"))?, path))
+        anyhow::Ok((fs::read(library)?, path))
     };
     let (binary, original) = bundle("program.c")?;
     let mut seen = HashSet::from([binary]);
@@ -69,9 +84,6 @@ pub fn build(folder: &Path, program: &str, mutator: &Path, is_for_tuning: bool, 
     let shuffled = sources.map(|source| (*blake3::hash(source.as_bytes()).as_bytes(), source)).sorted();
     let half = shuffled.filter(|(hash, _)| (hash[31] % 2 == 0) == is_for_tuning);
     let built = half.filter_map(|(_, source)| bundle(&source).ok());
-    let mutants = built.filter_map(|(binary, path)| seen.insert(binary).then_some(path)).take(count).collect();
-    let branches =
-        |line: &str| ["?", "for (", "if (", "&&", "||"].iter().map(|mark| line.matches(mark).count()).sum::<usize>();
-    let cyclomatic_complexity = 1 + body.iter().map(|line| branches(line.0)).sum::<usize>();
-    Ok(Family { original, mutants, lines: body.len(), cyclomatic_complexity })
+    let mutants = built.filter_map(|(binary, path)| seen.insert(binary).then_some(path)).take(count);
+    Ok([original].into_iter().chain(mutants).collect())
 }

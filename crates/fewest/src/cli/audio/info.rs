@@ -28,7 +28,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
-    let plugin = PluginFlags::default().open(&arguments.path, arguments.plugin.as_deref(), &Limits::default())?;
+    let flags = PluginFlags { plugin: arguments.plugin.clone(), ..PluginFlags::default() };
+    let plugin = flags.open(&arguments.path, None, &Limits::default())?;
     let (description, model) = (plugin.description(), Model::new(plugin.description(), None));
     let settings = model.space().parameters.split_off(model.controls().len());
     let text = if arguments.json {

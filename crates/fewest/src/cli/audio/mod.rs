@@ -27,7 +27,7 @@ pub struct PluginFlags {
     /// Give a parameter or setting just these values, such as host.rate=48000,192000; may be repeated
     #[arg(long, value_name = "NAME=VALUES")]
     set: Vec<String>,
-    /// Play this WAV file instead of the generated signals; may be repeated
+    /// Play this WAV or MIDI file instead of the generated signals or notes; may be repeated
     #[arg(long, value_name = "FILE")]
     input: Vec<PathBuf>,
     /// How much sound each test renders [default: 1s, or all of the input]
@@ -62,10 +62,16 @@ pub fn is_meant(path: &Path) -> bool {
 }
 
 impl PluginFlags {
-    pub fn open(&self, path: &Path, wanted: Option<&str>, limits: &Limits) -> Result<Plugin, audio::Error> {
+    /// Without `--plugin`, `recorded` chooses among several.
+    pub fn open(&self, path: &Path, recorded: Option<&str>, limits: &Limits) -> Result<Plugin, audio::Error> {
         let (program, arguments) = (std::env::current_exe()?, vec![WORKER.to_owned()]);
         let launcher = Launcher { program, arguments, limits: limits.clone(), may_fork: !self.no_fork };
-        Plugin::open(path, self.plugin.as_deref().or(wanted), &launcher)
+        match Plugin::open(path, self.plugin.as_deref(), &launcher) {
+            Err(audio::Error::Refused(_)) if self.plugin.is_none() && recorded.is_some() => {
+                Plugin::open(path, recorded, &launcher)
+            }
+            opened => opened,
+        }
     }
 
     pub fn clips(&self) -> Result<Vec<Clip>, Failure> {

@@ -48,11 +48,12 @@ pub fn test_plugin(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: 
     let (recorded, clips) = (baseline.as_ref().map(Recorded::read).transpose()?, named.plugin.clips()?);
 
     stop_on_signals(&limits.stop)?;
-    let new = match named.plugin.open(&named.path, None, &limits) {
+    let recorded_id = recorded.as_ref().map(|own| own.description.id.as_str());
+    let new = match named.plugin.open(&named.path, recorded_id, &limits) {
         Err(audio::Error::Broken { message, execution }) => return report_broken(job, &name, message, execution),
         opened => opened?,
     };
-    let open_old = |path: &str| named.plugin.open(Path::new(path), None, &limits);
+    let open_old = |path: &str| named.plugin.open(Path::new(path), recorded_id, &limits);
     let old = job.command.against.as_deref().map(open_old).transpose()?;
     let before = recorded.as_ref().map(|own| &own.description).or(old.as_ref().map(Plugin::description));
     let model = match earlier.map(Recorded::read).transpose()?.or(recorded.clone()) {
@@ -61,7 +62,7 @@ pub fn test_plugin(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: 
     };
     let mut target = Renderer::new(&new, &model, &clips)?;
     target.is_recording = job.output.is_some();
-    let reference = old.as_ref().map(|old| Renderer::new(old, &model, &clips)).transpose()?;
+    let reference = old.as_ref().map(|old| target.for_build(old)).transpose()?;
 
     let mut space = model.space();
     let identity = Identity::default().with("model", serde_json::to_vec(&model).map_err(io::Error::from)?);
@@ -100,6 +101,8 @@ pub fn test_plugin(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: 
         report.changes = before.map(|before| audio::changes(before, new.description())).unwrap_or_default();
         report.warnings.extend(baseline.as_ref().and_then(|own| platform_warning(&own.results, &platform())));
         report.warnings.extend(blind_spots(&new, &model, baseline.as_ref().filter(|_| old.is_none()), &tests));
+        let silence = "no test gave any sound or MIDI, so little was tested";
+        report.warnings.extend(target.was_silent().then(|| silence.to_owned()));
         if !report.was_interrupted {
             illustrate(&mut report, (&new, &model), &listener, job.output.as_deref())?;
         }
