@@ -6,7 +6,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use fewest_covering::{Budget, Options, Unwatched, generate};
-use fewest_model::{Row, Source, Space, parse_model, read_model};
+use fewest_logic::Value;
+use fewest_model::{Choice, Row, Source, Space, parse_model, read_model};
 use fewest_run::{Findings, Inquiry, Outcome, Setting, Trials, find_causes};
 use fewest_testkit::{Planted, plain_space};
 use itertools::Itertools;
@@ -146,6 +147,17 @@ fn a_threshold_in_a_long_range_is_one_cause_and_scattered_numbers_are_several() 
             assert_eq!(values(&findings), (0..=60).filter(|at| at % period == rest).map(|at| vec![(0, at)]).collect());
         }
     }
+}
+
+#[test]
+fn scattered_numbers_of_a_continuous_range_are_one_cause() {
+    let text = "[parameters]\ngain = { min = 0.0, max = 1.0 }\nmode = ['a', 'b']";
+    let mut space = parse_model(&Source::new("m.toml", text), None).unwrap().space;
+    space.parameters[0].choices = (0..=40).map(|at| Choice::of_number(Value::Real(f64::from(at) / 40.0))).collect();
+    let (findings, _) = search(&space, seeded(0), |row| outcome(row[0] % 7 == 3));
+    let [cause] = &findings.causes[..] else { panic!("{findings:?}") };
+    assert_eq!((&cause.spans, cause.tests.len()), (&vec![(0, 3..=38)], 12));
+    assert!(findings.is_complete && cause.passing_rows > 0 && !cause.holds_everywhere);
 }
 
 #[test]

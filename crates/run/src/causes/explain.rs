@@ -151,13 +151,14 @@ impl<T: Trials> Finder<'_, T> {
             let (settings, least) = self.least_of(&row, &[], Purpose::Shrink)?;
             self.repeat(&least, 2)?;
             if *self.evidence.outcome(&least) == outcome {
-                let mut lead = Lead { settings, spans: Vec::new(), row: least, outcome, scope: None };
+                let mut lead =
+                    Lead { settings, spans: Vec::new(), is_scattered: false, row: least, outcome, scope: None };
                 let widened = self.widen(&mut lead);
                 // Only a lead that stands for all of another may replace it, or the two could take turns for ever.
                 let is_replaced =
                     |old: &Lead| old.outcome == lead.outcome && old.spans.is_empty() && lead.is_in(&old.row);
                 self.leads.retain(|old| !is_replaced(old));
-                self.leads.push(lead);
+                self.add_lead(lead);
                 widened?;
             }
         }

@@ -151,6 +151,8 @@ struct Lead {
     /// Where its row departs from the base.
     settings: Vec<Setting>,
     spans: Vec<Span>,
+    /// Whether its spans only enclose numbers that fail here and there.
+    is_scattered: bool,
     row: Row,
     outcome: Outcome,
     scope: Option<Scope>,

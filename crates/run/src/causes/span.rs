@@ -13,6 +13,9 @@ const MOST_LISTED: usize = 16;
 /// How many numbers inside a span must fail too.
 const PROBES: usize = 12;
 
+/// So many leads that differ only in the numbers of continuous ranges are one.
+const SCATTERED: usize = 3;
+
 /// The levels of a parameter over which a cause holds.
 pub type Span = (usize, RangeInclusive<Level>);
 
@@ -55,6 +58,31 @@ impl<T: Trials> Finder<'_, T> {
             lead.spans.extend(is_solid.then_some((parameter, least..=most)));
         }
         Ok(())
+    }
+
+    /// Adds `lead`, or joins it to others of its kind. A range of real numbers has no end of numbers that fail.
+    pub(super) fn add_lead(&mut self, lead: Lead) {
+        let is_alike = |(&(parameter, one), &(other_parameter, other)): (&Setting, &Setting)| {
+            let (own, base) = (&self.space.parameters[parameter], self.moves.base[parameter]);
+            let is_drawn = own.is_continuous() && own.choices.len() > MOST_LISTED;
+            parameter == other_parameter && (one == other || is_drawn && (one < base) == (other < base))
+        };
+        let is_akin = |old: &Lead| {
+            (&old.outcome, old.settings.len()) == (&lead.outcome, lead.settings.len())
+                && old.settings.iter().zip(&lead.settings).all(is_alike)
+        };
+        let kin = self.leads.iter().positions(is_akin).collect_vec();
+        if kin.len() + 1 < SCATTERED && kin.iter().all(|&at| !self.leads[at].is_scattered) {
+            return self.leads.push(lead);
+        }
+        let others = kin[1..].iter().rev().map(|&at| self.leads.remove(at)).chain([lead]).collect_vec();
+        let first = &mut self.leads[kin[0]];
+        let hull = |(at, &(parameter, _)): (usize, &Setting)| {
+            let levels = others.iter().chain([&*first]).flat_map(|own| own.levels(own.settings[at]));
+            let (least, most) = levels.minmax().into_option()?;
+            (least < most).then_some((parameter, least..=most))
+        };
+        (first.spans, first.is_scattered) = (first.settings.iter().enumerate().filter_map(hull).collect(), true);
     }
 
     /// The last level on the way to `end` at which the lead still fails, by bisection.

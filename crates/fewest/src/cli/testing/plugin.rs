@@ -23,6 +23,9 @@ use crate::cli::wording::counted;
 /// For how many failing tests without a cause sounds are written.
 const MOST_TESTS_WITH_SOUNDS: usize = 3;
 
+/// A change in rounding can make a filter differ in countless corners, each of which looks like a cause.
+const MOST_CAUSES: usize = 12;
+
 /// A test that no suite lists.
 struct Loose {
     id: String,
@@ -95,8 +98,12 @@ pub fn test_plugin(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: 
         if target.is_recording {
             target.notice_clock(&tests)?;
         }
-        let mut report =
-            investigate(runner, &plan, own, Inquiry { strength, seed: flags.seed, most_trials, ..Inquiry::default() })?;
+        let mut report = investigate(
+            runner,
+            &plan,
+            own,
+            Inquiry { strength, seed: flags.seed, most_trials, most_causes: MOST_CAUSES },
+        )?;
         fail_if_nothing_sounded(&mut report);
         report.changes = before.map(|before| audio::changes(before, new.description())).unwrap_or_default();
         report.warnings.extend(baseline.as_ref().and_then(|own| platform_warning(&own.results, &platform())));
