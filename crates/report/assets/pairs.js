@@ -67,7 +67,7 @@ for (const panel of all(document, ".pairs")) {
   /** @type {(value: number, scope: string) => HTMLElement} */
   const headingAt = (value, scope) => {
     const { text } = values[value];
-    return make("th", { scope, title: text, className: text.length < 4 ? "wide" : "" }, make("span", {}, text));
+    return make("th", { scope, title: text, className: text.length < 3 ? "wide" : "" }, make("span", {}, text));
   };
 
   /** @param {number[]} wanted The window's first row and column. */

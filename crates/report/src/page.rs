@@ -89,7 +89,7 @@ impl Tone {
 impl Page {
     /// A page with nothing below its headline.
     pub fn new(command: &str, subject: &str, headline: &str, is_well: bool) -> Page {
-        let [command, subject, headline] = [command, subject, headline].map(str::to_owned);
+        let [command, subject, headline] = [command, subject, headline].map(|own| own.replace('\n', "; "));
         Page { command, subject, headline, is_well, ..Page::default() }
     }
 

@@ -41,9 +41,18 @@ pub(crate) fn settings(values: &Values) -> String {
 /// A step of a machine's test, or an output: "coin(cents=50)".
 pub(crate) fn event(step: &Value) -> String {
     let delay = step["after"].as_number().map(|delay| format!("after {delay} ms"));
-    let arguments = step["args"].as_object().filter(|own| !own.is_empty()).map(|own| format!("({})", settings(own)));
+    let arguments = match &step["args"] {
+        Value::Null => None,
+        Value::Object(named) => (!named.is_empty()).then(|| format!("({})", settings(named))),
+        other => Some(format!("({other})")),
+    };
     let name = step["event"].as_str().map(|name| format!("{name}{}", arguments.unwrap_or_default()));
     delay.into_iter().chain(name).join(" ")
+}
+
+/// "coin → choose(drink=2)".
+pub(crate) fn events(steps: &[Value]) -> String {
+    steps.iter().map(event).join(" → ")
 }
 
 /// At most `most` characters, and a mark if there were more.

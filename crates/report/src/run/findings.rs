@@ -6,8 +6,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::tone;
-use crate::wording::{Values, counted, number, plain, settings};
+use crate::wording::{Values, counted, events, number, plain, settings};
 use crate::{Card, Role, Tests};
+
+/// The value of a machine's test that holds its events.
+const STEPS: &str = "steps";
 
 const WITHOUT_ENVIRONMENT: &str = "Add the variables that the model or --env sets; reports leave them out.";
 
@@ -77,7 +80,8 @@ fn spelled(values: &Values, tests: &Tests, holder: Option<usize>) -> Vec<(String
     let spell = |(name, value): (&String, &Value)| {
         let own = holder.and_then(|test| tests.get(test.checked_sub(1)?, Role::Input, name));
         let own = own.filter(|own| value.is_number() && own.trim_start_matches('~').parse().ok() == value.as_f64());
-        (name.clone(), own.map_or_else(|| plain(value), str::to_owned))
+        let steps = value.as_array().filter(|own| name == STEPS && own.iter().all(|step| step["event"].is_string()));
+        (name.clone(), own.map(str::to_owned).or(steps.map(|own| events(own))).unwrap_or_else(|| plain(value)))
     };
     values.iter().map(spell).collect()
 }
@@ -112,6 +116,7 @@ impl Findings {
     pub fn about_causes(&self) -> String {
         let cost = format!("Finding them took {}.", counted(self.executions, "execution"));
         match (self.default_fails, &self.base) {
+            _ if self.causes.iter().any(|own| !own.rules.is_empty() || own.values.contains_key(STEPS)) => cost,
             (false, _) => format!("Each is the least that fails, with everything else at its default. {cost}"),
             (true, None) => format!("The test with every default fails, and no test passes. {cost}"),
             (true, Some(base)) => format!(
@@ -133,7 +138,7 @@ impl Cause {
             _ => format!(" in {} of {tried} tried with it", number(self.failing_rows)),
         };
         let commands = [("Repeat", &self.command), ("Reference", &self.reference_command)];
-        let shows = format!("Show its {}", counted(self.tests.len() as u64, "test"));
+        let shows = format!("Show its {}", counted(self.tests.len() as u64, "test")).replace(" 1 ", " ");
         let mut card = Card {
             label: format!("Cause {place}"),
             tone: tone(&self.outcome),

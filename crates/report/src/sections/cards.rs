@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Drawing;
 use super::excerpt::{excerpt, is_diff};
 use crate::markdown::{MOST_ITEMS, code, fenced, prose};
-use crate::wording::{number, printable};
+use crate::wording::{cut, number, printable};
 use crate::{Sounds, Tone};
 
 /// How many cards a section keeps.
@@ -15,6 +15,7 @@ const MOST_CARDS: usize = 100;
 
 /// A test of a large model has more values than a heading can hold.
 const MOST_VALUES: usize = 24;
+const MOST_CHARACTERS: usize = 400;
 
 /// Cards under one heading.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,7 +82,7 @@ impl Card {
                     span.tag { (self.label) } " "
                     @if !self.title.is_empty() { span { (printable(&self.title)) } " " }
                     @for (name, value) in self.values.iter().take(MOST_VALUES) {
-                        code.setting { span { (printable(name)) "=" } (printable(value)) } " "
+                        code.setting { span { (printable(name)) "=" } (cut(&printable(value), MOST_CHARACTERS)) } " "
                     }
                     @if self.values.len() > MOST_VALUES { span.note { "and " (self.values.len() - MOST_VALUES) " more" } }
                 }

@@ -14,7 +14,7 @@ use super::Drawing;
 use crate::Error;
 use crate::frame::data;
 use crate::page::parse;
-use crate::wording::{event, number, plain, printable};
+use crate::wording::{event, events, number, plain, printable};
 
 /// Further tests are counted and not listed.
 const MOST_CELLS: usize = 20_000_000;
@@ -134,7 +134,7 @@ impl Tests {
             if let Some(steps) = &test.steps {
                 tests.set(at, Role::Input, "machine", &test.machine);
                 tests.set(at, Role::Input, "steps", &steps.len().to_string());
-                tests.set(at, Role::Input, "events", &steps.iter().map(event).join(" → "));
+                tests.set(at, Role::Input, "events", &events(steps));
                 tests.set_detail(at, &steps.iter().zip(1..).map(|(own, number)| step(own, number)).join("\n"));
             }
             tests.set(at, Role::Note, Tests::ID, &test.id);

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::page::parse;
-use crate::wording::{counted, event, number};
+use crate::wording::{counted, events, number};
 use crate::{Card, Cards, Curves, Error, Line, Machine, Page, Reach, Shape, State, Tests, Tone, Transition};
 
 #[derive(Deserialize)]
@@ -168,7 +168,12 @@ fn machine(listed: &Listed, taken: &Firsts, entered: &Firsts) -> Machine {
         let reach = reach(&edge.status, taken, &edge.id);
         Transition { id: edge.id.clone(), source, targets, label: edge.label.clone(), place: edge.place.words(), reach }
     };
-    let transitions = listed.transitions.iter().map(transition).collect();
+    // A walk begins at a dot of its own, and needs no second one.
+    let is_needless = |edge: &Edge| {
+        let is_dot = |id: &String| places.get(id).is_some_and(|&at| listed.states[at].kind == Shape::Start);
+        edge.status.is_none() && edge.source.is_none() && edge.targets.iter().all(is_dot)
+    };
+    let transitions = listed.transitions.iter().filter(|edge| !is_needless(edge)).map(transition).collect();
     Machine { name: listed.name.clone(), states, transitions }
 }
 
@@ -185,6 +190,6 @@ fn card(finding: &Finding, names_machine: bool) -> Card {
         ..Card::default()
     };
     card.add_fact("Where", finding.place.words());
-    card.add_fact("After", items(&finding.witness["steps"]).iter().map(event).join(" → "));
+    card.add_fact("After", events(items(&finding.witness["steps"])));
     card
 }

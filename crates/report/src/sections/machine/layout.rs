@@ -1,7 +1,7 @@
 //! Places states and transitions in layers, with dagre.
 //!
 //! The members of each composite state are laid out on their own, innermost first, and the whole then takes part in the
-//! next level as one node. A transition is routed on the level where its ends part, and goes straight on from there.
+//! next level as one node. A transition is routed on the level where its ends part, and finds its way in from there.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -65,6 +65,16 @@ impl Frame {
         [-0.5, 0.5].map(|side| [0, 1].map(|axis| self.centre[axis] + side * self.size[axis]))
     }
 
+    /// Whether a straight stretch runs through it.
+    fn meets(&self, from: Point, to: Point) -> bool {
+        let shares = |axis: usize| self.corners().map(|corner| (corner[axis] - from[axis]) / (to[axis] - from[axis]));
+        let [start, end] = [0, 1]
+            .map(shares)
+            .iter()
+            .fold([0.0_f64, 1.0], |[start, end], [one, other]| [start.max(one.min(*other)), end.min(one.max(*other))]);
+        start < end
+    }
+
     /// Where the line from the centre to `point` crosses the outline.
     fn toward(&self, point: Point) -> Point {
         let share = |axis: usize| self.size[axis] / 2.0 / (point[axis] - self.centre[axis]).abs();
@@ -94,12 +104,19 @@ fn size_of<'t>(lines: impl Iterator<Item = &'t String>) -> Point {
     lines.fold([0.0, 0.0], |[width, height], line| [width.max(columns(line) * CHARACTER), height + LINE])
 }
 
+/// A long label does without its effect, which the list and the hint have.
+fn brief(label: &str) -> &str {
+    let is_outside_guard = |at: &usize| label[..*at].matches('[').count() == label[..*at].matches(']').count();
+    let effect = label.match_indices(" / ").map(|found| found.0).find(is_outside_guard);
+    effect.filter(|_| label.chars().count() > MOST_CHARACTERS).map_or(label, |at| &label[..at])
+}
+
 fn wrapped(label: &str) -> Vec<String> {
     let join = |line: String, word: String| match line.chars().count() + word.chars().count() < MOST_CHARACTERS {
         true => Ok(format!("{line} {word}")),
         false => Err((line, word)),
     };
-    let mut lines = label.split_whitespace().map(printable).coalesce(join).collect_vec();
+    let mut lines = brief(label).split_whitespace().map(printable).coalesce(join).collect_vec();
     if lines.len() > MOST_LABEL_LINES {
         let rest = lines.drain(MOST_LABEL_LINES - 1..).join(" ");
         lines.push(rest);
@@ -129,7 +146,11 @@ impl<'m> Figure<'m> {
         };
         let line = |own: &Transition| {
             let label = if own.label.is_empty() { &own.id } else { &own.label };
-            format!("{} {}", if own.targets.is_empty() { "·" } else { "↻" }, cut(&printable(label), MOST_CHARACTERS))
+            format!(
+                "{} {}",
+                if own.targets.is_empty() { "·" } else { "↻" },
+                cut(&printable(brief(label)), MOST_CHARACTERS)
+            )
         };
         let loops =
             transitions.iter().filter(|own| own.ends().all(|end| end == at)).map(|&own| (own, line(own))).collect_vec();
@@ -175,22 +196,42 @@ pub(super) fn arrange<'m>(
         layout.arrange_level(level);
         level.into_iter().for_each(|composite| layout.enclose(composite));
     }
-    for arrow in &mut layout.arrows {
-        for end in arrow.ends {
-            let (figure, first) = (&layout.figures[&end], arrow.points[0]);
-            if arrow.level == Some(end) {
-                let [[_, top], [_, bottom]] = figure.outline().corners();
-                arrow.points.insert(0, [first[0], if first[1] < arrow.points[1][1] { top } else { bottom }]);
-            } else if figure.ancestors.first().copied() != arrow.level {
-                arrow.points.insert(0, figure.outline().toward(first));
-            }
-            arrow.points.reverse();
+    for at in 0..layout.arrows.len() {
+        for end in layout.arrows[at].ends {
+            let start = layout.approach(&layout.arrows[at], end);
+            layout.arrows[at].points.splice(..1, start);
+            layout.arrows[at].points.reverse();
         }
     }
     layout
 }
 
 impl Layout<'_> {
+    /// The points from the state `end` to where the arrow's level has begun it, which they replace.
+    fn approach(&self, arrow: &Arrow, end: usize) -> Vec<Point> {
+        let (figure, first) = (&self.figures[&end], arrow.points[0]);
+        let own = figure.outline();
+        if arrow.level == Some(end) {
+            let [[_, top], [_, bottom]] = own.corners();
+            return vec![[first[0], if first[1] < arrow.points[1][1] { top } else { bottom }], first];
+        }
+        let Some(outer) = figure.ancestors.iter().take_while(|&&at| Some(at) != arrow.level).last() else {
+            return vec![first];
+        };
+        // The padding at the sides of a box is always free.
+        let [[left, _], [right, _]] = self.figures[outer].outline().corners();
+        let along = |x: f64| vec![own.toward([x, own.centre[1]]), [x, own.centre[1]], [x, first[1]]];
+        let others = self.figures.iter().filter(|(at, other)| **at != end && other.ancestors.contains(outer));
+        let obstacles =
+            others.filter(|(at, _)| !figure.ancestors.contains(at)).map(|(_, other)| other.outline()).collect_vec();
+        let cost = |way: &Vec<Point>| {
+            let crossed = obstacles.iter().filter(|frame| way.windows(2).any(|ends| frame.meets(ends[0], ends[1])));
+            (crossed.count(), way.len(), (way[1][0] - first[0]).abs() as u64)
+        };
+        let ways = [vec![own.toward(first), first], along(left + PADDING / 2.0), along(right - PADDING / 2.0)];
+        ways.into_iter().min_by_key(cost).expect("there are three")
+    }
+
     /// Moves all that lies in a composite state.
     fn shift_inside(&mut self, composite: usize, by: Point) {
         let is_inside = |level: usize| level == composite || self.figures[&level].ancestors.contains(&composite);

@@ -12,6 +12,9 @@ const MARGIN: f64 = 14.0;
 /// The length of an arrow's tip.
 const TIP: f64 = 9.0;
 
+/// How far from a corner its rounding begins.
+const BEND: f64 = 28.0;
+
 fn pair([x, y]: Point) -> String {
     format!("{x:.0},{y:.0}")
 }
@@ -82,11 +85,13 @@ fn state(figure: &Figure) -> Markup {
 
 fn arrow(Arrow { transition, points, .. }: &Arrow) -> Markup {
     let (from, end) = (points[points.len() - 2], points[points.len() - 1]);
-    let between = |one: Point, other: Point| [0, 1].map(|axis| f64::midpoint(one[axis], other[axis]));
+    let near = |at: Point, to: Point| {
+        let share = (BEND / (to[0] - at[0]).hypot(to[1] - at[1])).min(0.5);
+        pair([0, 1].map(|axis| at[axis] + share * (to[axis] - at[axis])))
+    };
     let bends =
-        points.iter().tuple_windows().skip(1).map(|(&at, &next)| format!("Q{} {}", pair(at), pair(between(at, next))));
-    let path =
-        format!("M{}L{}{}L{}", pair(points[0]), pair(between(points[0], points[1])), bends.format(""), pair(end));
+        points.windows(3).map(|own| format!("L{}Q{} {}", near(own[1], own[0]), pair(own[1]), near(own[1], own[2])));
+    let path = format!("M{}{}L{}", pair(points[0]), bends.format(""), pair(end));
     let angle = (from[1] - end[1]).atan2(from[0] - end[0]);
     let barb = |turn: f64| pair([end[0] + TIP * (angle + turn).cos(), end[1] + TIP * (angle + turn).sin()]);
     of_transition(
