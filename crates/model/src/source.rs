@@ -86,6 +86,17 @@ impl Source {
         span_within(&self.text, part)
     }
 
+    /// Parses `part`, a slice of this text, as JSON. An error points at the mistake.
+    pub fn parse_json<'a, T: serde::Deserialize<'a>>(&self, part: &'a str) -> Result<T, Diagnostic> {
+        serde_json::from_str(part).map_err(|error| {
+            let line: usize = part.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let within = (0..=line + error.column().saturating_sub(1)).rfind(|&at| part.is_char_boundary(at));
+            let at = self.span_of(part).start + within.unwrap_or(0);
+            let message = error.to_string();
+            self.error(at..at, message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason))
+        })
+    }
+
     fn line_starts(&self) -> &[usize] {
         let after_ends = self.text.match_indices('\n').map(|(end, _)| end + 1);
         self.line_starts.get_or_init(|| std::iter::once(0).chain(after_ends).collect())

@@ -103,14 +103,8 @@ pub(super) fn json(source: Source) -> Result<Sheet, Diagnostic> {
 impl<'a> Columns<'a> {
     /// Parses `part`, a slice of the source.
     fn parse<T: Deserialize<'a>>(&self, part: &'a str) -> Result<T, Diagnostic> {
-        serde_json::from_str(part).map_err(|error| {
-            let line: usize = part.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-            let within = (0..=line + error.column().saturating_sub(1)).rfind(|&at| part.is_char_boundary(at));
-            let at = self.source.span_of(part).start + within.unwrap_or(0);
-            let message = error.to_string();
-            let reason = message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason);
-            self.source.error(at..at, format!("this is not a suite in JSON: {reason}"))
-        })
+        let no_suite = |error: &Diagnostic| format!("this is not a suite in JSON: {}", error.message);
+        self.source.parse_json(part).map_err(|error| Diagnostic { message: no_suite(&error), ..error })
     }
 
     fn tests_in(&mut self, whole: &'a RawValue) -> Result<&'a RawValue, Diagnostic> {

@@ -1,0 +1,208 @@
+//! Few assignments that give MC/DC for a formula whose conditions are free variables.
+
+use fewest_logic::{Expr, Solver, Value};
+use itertools::Itertools;
+use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::{RngExt, SeedableRng};
+
+use crate::evaluation::{Bits, each, first};
+use crate::{Criterion, Decision, Evaluation, Formula, IndexMap, IndexSet, MOST_CONDITIONS, Random, Suite, Test};
+
+/// Random assignments that are tried before the solver is asked.
+const PROBES: usize = 256;
+
+/// The search for unique-cause suites ends after this many rounds, or this many conditions evaluated.
+const MOST_ROUNDS: usize = 20_000;
+const MOST_WORK: usize = 200_000_000;
+
+/// With up to this many conditions, a masking suite is chosen among all assignments; with more, among a sample.
+const MOST_FOR_ALL: usize = 13;
+const CLIMBS: usize = 600;
+
+/// A formula, and for each condition an assignment in which it decides the outcome, if there is any.
+pub(crate) struct Terrain<'d> {
+    decision: &'d Decision,
+    size: usize,
+    seeds: Vec<Option<Bits>>,
+    random: Random,
+    work: usize,
+}
+
+impl<'d> Terrain<'d> {
+    pub fn new(decision: &'d Decision, seed: u64) -> Terrain<'d> {
+        let (count, random) = (decision.conditions.len(), Random::seed_from_u64(seed));
+        let mut terrain =
+            Terrain { decision, size: decision.text.len() / 4 + 1, seeds: vec![None; count], random, work: 0 };
+        for _ in 0..PROBES {
+            let point = terrain.random.random::<Bits>() & first(count);
+            terrain.sow(point);
+        }
+        let domains = vec![vec![Value::Bool(false), Value::Bool(true)]; count];
+        for condition in 0..count {
+            if terrain.seeds[condition].is_some() {
+                continue;
+            }
+            let [yes, no] = [true, false].map(|truth| Box::new(decision.formula.expr((condition, truth))));
+            let mut row = vec![0; count];
+            if Solver::new(&domains, [&!Expr::Iff(yes, no)]).complete(&[], &mut row) {
+                terrain.sow(row.iter().rfold(0, |point, &level| point << 1 | Bits::from(level)));
+            }
+        }
+        terrain
+    }
+
+    /// Whether any assignment lets the condition decide. If not, that is proved.
+    pub fn has_effect(&self, condition: usize) -> bool {
+        self.seeds[condition].is_some()
+    }
+
+    /// The assignments, and a size that no suite can be below.
+    pub fn generate(&mut self, criterion: Criterion) -> (Vec<Evaluation>, usize) {
+        let effective = self.seeds.iter().flatten().count();
+        if effective == 0 {
+            return (Vec::new(), 0);
+        }
+        let points = self.unique_cause(effective + 1);
+        match criterion {
+            Criterion::UniqueCause => (points.into_iter().map(|point| self.evaluation(point)).collect(), effective + 1),
+            Criterion::Masking => self.masking(points),
+        }
+    }
+
+    fn evaluation(&self, point: Bits) -> Evaluation {
+        Evaluation::whole(point, self.seeds.len())
+    }
+
+    /// The conditions whose flip changes the outcome.
+    fn deciding(&mut self, point: Bits) -> Bits {
+        let (formula, evaluation) = (&self.decision.formula, self.evaluation(point));
+        self.work += self.size;
+        formula.unmasked(evaluation, formula.outcome(evaluation) == Some(true))
+    }
+
+    fn sow(&mut self, point: Bits) {
+        each(self.deciding(point)).for_each(|condition| _ = self.seeds[condition].get_or_insert(point));
+    }
+
+    /// Moves a condition's seed at random, among the assignments where it decides. If `climbs`, never to one where fewer do.
+    fn wander(&mut self, condition: usize, climbs: bool) -> Bits {
+        let mut point = self.seeds[condition].expect("only conditions with an effect are paired");
+        let mut height = self.deciding(point).count_ones();
+        for _ in 0..self.seeds.len() * if climbs { 4 } else { 1 } {
+            let flips = self.random.random_range(1..=3);
+            let next = (0..flips).fold(point, |next, _| next ^ 1 << self.random.random_range(0..self.seeds.len()));
+            let deciding = self.deciding(next);
+            if deciding >> condition & 1 == 1 && (!climbs || deciding.count_ones() >= height) {
+                (point, height) = (next, deciding.count_ones());
+            }
+        }
+        self.seeds[condition] = Some(point);
+        point
+    }
+
+    /// A pair is an edge of the hypercube, and the least suite is a tree with an edge for each condition.
+    ///
+    /// Each round cuts some edges and grows them again, from the points that are left wherever that is possible.
+    fn unique_cause(&mut self, least: usize) -> Vec<Bits> {
+        let effective = (0..self.seeds.len()).filter(|&condition| self.has_effect(condition)).collect_vec();
+        let all = effective.iter().fold(0, |all: Bits, condition| all | 1 << condition);
+        let start: IndexSet<Bits> = Construction::of(&self.decision.formula).points.into_iter().collect();
+        let mut edge = |condition: usize| {
+            let mut paired = start.iter().filter(|&point| start.contains(&(point ^ 1 << condition)));
+            Some((condition, *paired.find(|&&point| self.deciding(point) >> condition & 1 == 1)?))
+        };
+        let (mut edges, mut best) = (each(all).filter_map(&mut edge).collect_vec(), Vec::new());
+        let mut known = IndexMap::default();
+        for round in 0..MOST_ROUNDS {
+            let share = if round == 0 { 1.0 } else { self.random.random::<f64>() };
+            let mut grown = edges.iter().copied().filter(|_| self.random.random_bool(share)).collect_vec();
+            let mut points = IndexMap::default();
+            let (mut open, mut taken) = (all, 0);
+            loop {
+                for &(condition, point) in &grown[taken..] {
+                    open &= !(1 << condition);
+                    for end in [point, point ^ 1 << condition] {
+                        points.insert(end, *known.entry(end).or_insert_with(|| self.deciding(end)));
+                    }
+                }
+                taken = grown.len();
+                let Some(any) = each(open).choose(&mut self.random) else { break };
+                let offers = points.iter().flat_map(|(&point, &own)| each(own & open).map(move |at| (at, point)));
+                let offers = offers.collect_vec();
+                self.work += points.len() + 4 * offers.len();
+                let free = offers.iter().find(|(condition, point)| points.contains_key(&(point ^ 1 << condition)));
+                let offer = free.or_else(|| offers.choose(&mut self.random)).copied();
+                grown.push(offer.unwrap_or_else(|| (any, self.wander(any, false))));
+            }
+            if best.is_empty() || points.len() <= best.len() {
+                (edges, best) = (grown, points.into_keys().collect());
+            }
+            if best.len() == least || self.work > MOST_WORK {
+                break;
+            }
+        }
+        best
+    }
+
+    /// Reduces a pool of assignments that holds a unique-cause suite.
+    fn masking(&mut self, unique_cause: Vec<Bits>) -> (Vec<Evaluation>, usize) {
+        let (count, mut pool) = (self.seeds.len(), IndexSet::from_iter(unique_cause));
+        if count <= MOST_FOR_ALL {
+            pool.extend(0..1 << count);
+        } else {
+            let effective = (0..count).filter(|&condition| self.has_effect(condition)).collect_vec();
+            for &condition in effective.iter().cycle().take(CLIMBS) {
+                self.wander(condition, false);
+                let point = self.wander(condition, true);
+                pool.extend([point, point ^ 1 << condition]);
+            }
+        }
+        let test = |point: Bits| Test { evaluations: vec![(0, self.evaluation(point))], ..Test::default() };
+        let (decisions, tests) = (vec![self.decision.clone()], pool.into_iter().map(test).collect());
+        let pool = Suite { criterion: Criterion::Masking, decisions, tests, ..Suite::default() };
+        let reduction = pool.reduction(self.random.random());
+        let chosen = reduction.tests.iter().map(|&test| pool.tests[test].evaluations[0].1).collect();
+        (chosen, if count <= MOST_FOR_ALL { reduction.lower_bound } else { 2 })
+    }
+}
+
+/// The least suite for a formula in which no variable repeats; for any other, a start.
+///
+/// Each operand runs through its own suite while the others rest at a point that lets it decide. The suites of two
+/// operands share the point at which both rest.
+struct Construction {
+    points: Vec<Bits>,
+    /// One of the points at which the formula is false, and one at which it is true.
+    examples: [Bits; 2],
+}
+
+impl Construction {
+    fn of(formula: &Formula) -> Construction {
+        let join = |operands: &[Formula], rest: bool| {
+            let both = |one: Construction, other: Construction| {
+                let (own, theirs) = (one.examples[usize::from(rest)], other.examples[usize::from(rest)]);
+                let points = one.points.iter().map(|point| point | theirs);
+                let points = points.chain(other.points.iter().map(|point| point | own)).unique();
+                Construction {
+                    points: points.take(4 * MOST_CONDITIONS).collect(),
+                    examples: one.examples.map(|own| own | theirs),
+                }
+            };
+            operands
+                .iter()
+                .map(Construction::of)
+                .reduce(both)
+                .unwrap_or_else(|| Construction::of(&Formula::Constant(rest)))
+        };
+        match formula {
+            Formula::Constant(_) => Construction { points: vec![0], examples: [0; 2] },
+            Formula::Condition(at) => Construction { points: vec![0, 1 << at], examples: [0, 1 << at] },
+            Formula::Not(operand) => {
+                let Construction { points, examples: [no, yes] } = Construction::of(operand);
+                Construction { points, examples: [yes, no] }
+            }
+            Formula::And(operands) => join(operands, true),
+            Formula::Or(operands) | Formula::Xor(operands) => join(operands, false),
+        }
+    }
+}
