@@ -21,12 +21,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! To test Rust code itself, see [`explore()`] and [`macro@mcdc`].
+//!
 //! The default feature `cli` builds the `fewest` command; the library does not need it.
 
 #[cfg(feature = "audio")]
 pub use fewest_audio as audio;
 pub use fewest_covering as covering;
+pub use fewest_explore as explore;
+#[doc(hidden)]
+pub use fewest_explore::__hooks;
+pub use fewest_explore::{Choices, Explorer, explore, mcdc, symbolic};
 pub use fewest_logic as logic;
+pub use fewest_mcdc as mcdc;
 pub use fewest_model as model;
 pub use fewest_rank as rank;
 #[cfg(feature = "records")]

@@ -36,6 +36,11 @@ pub struct Generated {
 }
 
 impl Formulas {
+    /// Whether a file's name ends in `.bool`.
+    pub fn is_file(path: &std::path::Path) -> bool {
+        path.extension().is_some_and(|own| own.eq_ignore_ascii_case("bool"))
+    }
+
     /// Reads a `.bool` file.
     pub fn parse(source: &Source) -> Result<Formulas, Diagnostics> {
         let (mut read, mut errors) = (IndexMap::default(), Vec::new());
@@ -102,7 +107,8 @@ impl Formulas {
             decisions.push(with_proofs(decision, &terrain));
         }
         let table = fewest_model::Suite::new(&self.space, &rows);
-        let suite = Suite { criterion, decisions, tests: self.tests(&table, evaluations), ..Suite::default() };
+        let suite =
+            Suite { criterion, decisions, tests: self.tests(&table, &self.space, evaluations), ..Suite::default() };
         Generated { table, suite, lower_bound }
     }
 
@@ -130,7 +136,7 @@ impl Formulas {
         let invalid =
             results.iter().enumerate().filter_map(|(at, own)| Some((at, own.as_ref().err()?.clone()))).collect();
         let evaluations = results.into_iter().map(Result::unwrap_or_default).collect();
-        let tests = self.tests(&fewest_model::Suite::new(&self.space, &rows), evaluations);
+        let tests = self.tests(&file.suite, &self.lenient_space(), evaluations);
         let decisions = self.decisions.iter().map(|own| with_proofs(own, &Terrain::new(own, 0))).collect();
         (Suite { criterion, decisions, tests, ..Suite::default() }, invalid)
     }
@@ -161,14 +167,19 @@ impl Formulas {
         self.space.parameters.len() - self.decisions.len() + formula
     }
 
-    fn tests(&self, table: &fewest_model::Suite, evaluations: Vec<Vec<(usize, Evaluation)>>) -> Vec<Test> {
+    fn tests(
+        &self,
+        table: &fewest_model::Suite,
+        space: &Space,
+        evaluations: Vec<Vec<(usize, Evaluation)>>,
+    ) -> Vec<Test> {
         let values = |picks: &[Option<fewest_model::Pick>]| {
             let inputs = picks.iter().zip(&self.space.parameters).filter(|(_, column)| !column.is_result);
             inputs
                 .filter_map(|(pick, column)| Some((column.name.clone(), (pick.as_ref()?.level == 1).into())))
                 .collect()
         };
-        let all = itertools::izip!(table.ids(&self.space), &table.tests, evaluations);
+        let all = itertools::izip!(table.ids(space), &table.tests, evaluations);
         all.map(|(id, picks, evaluations)| Test { id, values: Some(values(picks)), evaluations, ..Test::default() })
             .collect()
     }

@@ -116,8 +116,7 @@ impl Pairs {
 
     fn by_masking(&mut self, decision: &Decision, seen: &Seen) -> Vec<Vec<[usize; 2]>> {
         // By condition, its value and the outcome. Evaluations come in the order of their first tests.
-        let mut classes: Vec<[[Option<(Evaluation, Vec<usize>)>; 2]; 2]> = Vec::new();
-        classes.resize(decision.conditions.len(), Default::default());
+        let mut classes = vec![[[None, None], [None, None]]; decision.conditions.len()];
         for (&evaluation, tests) in seen.evaluations.iter().zip(&seen.tests) {
             let Some(outcome) = decision.formula.outcome(evaluation) else { continue };
             for condition in each(decision.formula.unmasked(evaluation, outcome)) {

@@ -67,6 +67,9 @@ pub struct ConditionReport {
     /// The half in which the condition is true, and that in which it is false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pair: Option<[Half; 2]>,
+    /// How many of the tests, in their order, it takes to hold that pair. No other is whole sooner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<usize>,
 }
 
 /// What became of a condition.
@@ -111,9 +114,12 @@ impl Suite {
             let conditions = decision.conditions.iter().enumerate().map(|(condition, own)| {
                 let covered = obligations.next_if(|own| (own.decision, own.condition) == (at, condition));
                 let uncovered = if own.is_impossible { Status::Impossible } else { Status::Missing };
-                let (status, pair) =
-                    (covered.map_or(uncovered, |_| Status::Covered), covered.map(|own| own.pairs[0].map(half)));
-                ConditionReport { text: own.text.clone(), line: own.line, column: own.column, status, pair }
+                let last = |pair: &[usize; 2]| pair.iter().map(|&half| pairs.holders[half][0] + 1).max();
+                let earliest = covered.and_then(|own| own.pairs.iter().copied().min_by_key(last));
+                let (status, after) =
+                    (covered.map_or(uncovered, |_| Status::Covered), earliest.as_ref().and_then(last));
+                let (text, pair) = (own.text.clone(), earliest.map(|pair| pair.map(half)));
+                ConditionReport { text, line: own.line, column: own.column, status, pair, after }
             });
             let crate::Decision { name, file, line, column, text, .. } = decision.clone();
             decisions.push(DecisionReport { name, file, line, column, text, conditions: conditions.collect() });

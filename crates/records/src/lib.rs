@@ -27,6 +27,7 @@ mod runners;
 mod sheet;
 mod xml;
 
+pub use coverage::pairs::Paired;
 pub use gather::{Gathered, Sources, gather};
 pub use runners::{Runner, Unknown};
 

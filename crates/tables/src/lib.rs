@@ -21,6 +21,7 @@
 mod analysis;
 mod check;
 mod compare;
+mod conditions;
 mod cover;
 mod evaluate;
 mod functions;

@@ -16,6 +16,8 @@ pub enum Goal {
     Rules,
     /// Also the last value inside and the first outside each limit of each rule, while its other conditions hold.
     Boundaries,
+    /// Also each condition of each rule failing while its others hold: MC/DC.
+    Conditions,
 }
 
 /// One thing to cover.
@@ -42,12 +44,14 @@ pub struct Limit {
     pub is_inside: bool,
 }
 
+/// A term, its class or else any outside the rule, and whether the rule matches there.
+type Side = (usize, Option<u32>, bool);
+
 /// An obligation that can be met, as geometry.
 pub(crate) struct Target {
     pub table: usize,
     pub rule: usize,
-    /// The term, its class, and whether the rule matches there.
-    pub limit: Option<(usize, u32, bool)>,
+    pub limit: Option<Side>,
     pub cube: Cube,
     /// The rules of the table that must not match.
     pub avoided: Vec<usize>,
@@ -66,6 +70,8 @@ pub(crate) struct Owed<'m> {
     /// The rules that cannot fire, and those for which that is not known.
     pub impossible: Vec<Obligation>,
     pub undecided: Vec<Obligation>,
+    /// The table, rule and term of each condition that cannot fail alone.
+    pub idle: rustc_hash::FxHashSet<(usize, usize, usize)>,
 }
 
 impl Model {
@@ -86,8 +92,9 @@ impl Target {
 impl<'m> Owed<'m> {
     pub fn new(model: &'m Model, partition: &'m Partition, goal: Goal) -> Owed<'m> {
         let of_rules = vec![Vec::new(); model.tables().iter().map(|table| table.origin + 1).max().unwrap_or(0)];
-        let (solver, (targets, sieve, impossible, undecided)) = (Solver::new(model, partition), Default::default());
-        let mut owed = Owed { model, solver, goal, targets, sieve, of_rules, impossible, undecided };
+        let (solver, (targets, sieve, impossible, undecided, idle)) =
+            (Solver::new(model, partition), Default::default());
+        let mut owed = Owed { model, solver, goal, targets, sieve, of_rules, impossible, undecided, idle };
         let bases = (0..model.tables().len()).map(|table| owed.solver.base(table)).collect_vec();
         let origins = (0..model.tables().len()).into_group_map_by(|&table| model.tables()[table].origin);
         for first in model.written_tables() {
@@ -112,7 +119,11 @@ impl<'m> Owed<'m> {
                     if has_doubt { &mut owed.undecided } else { &mut owed.impossible }.push(unmet);
                     continue;
                 };
-                let limits = if goal == Goal::Boundaries { owed.limits(target.table, rule, base) } else { Vec::new() };
+                let limits = match goal {
+                    Goal::Rules => Vec::new(),
+                    Goal::Boundaries => owed.limits(target.table, rule, base),
+                    Goal::Conditions => owed.failures(target.table, rule, base),
+                };
                 owed.targets.extend([target].into_iter().chain(limits));
             }
         }
@@ -125,13 +136,14 @@ impl<'m> Owed<'m> {
         table: usize,
         rule: usize,
         base: &Region,
-        limit: Option<(usize, u32, bool)>,
+        limit: Option<Side>,
         is_clear: bool,
     ) -> Result<Target, Answer> {
         let frame = &self.solver.partition.frames[table];
         let mut cube = frame.cube(rule).clone();
         if let Some((term, class, _)) = limit {
-            cube.0.iter_mut().filter(|side| side.0 == term).for_each(|side| side.1 = Set::one(class));
+            let wanted = |own: &Set| class.map_or_else(|| base.0[term].without(own), Set::one);
+            cube.0.iter_mut().filter(|side| side.0 == term).for_each(|side| side.1 = wanted(&side.1));
         }
         let region = base.within(&cube).ok_or(Answer::Impossible)?;
         let avoided = if is_clear { frame.blockers(rule, &region) } else { Vec::new() };
@@ -171,27 +183,43 @@ impl<'m> Owed<'m> {
                 for (edge, beyond, is_up) in [(start.max(1), start.max(1) - 1, false), (end - 1, end, true)] {
                     // The end of the whole line is no limit.
                     if kind(edge) == kind(beyond) {
-                        sides.extend(nearest(&inside, beyond, !is_up).map(|class| (*term, class, true)));
+                        sides.extend(nearest(&inside, beyond, !is_up).map(|class| (*term, Some(class), true)));
                         let outside = nearest(valid, edge, is_up).filter(|&class| !set.has(class));
-                        sides.extend(outside.map(|class| (*term, class, false)));
+                        sides.extend(outside.map(|class| (*term, Some(class), false)));
                     }
                 }
             }
         }
-        // Where an earlier rule wins, a wrong limit would not show; such a place is taken only if there is no other.
+        sides.into_iter().unique().filter_map(|side| self.side(table, rule, base, side).ok()).collect()
+    }
+
+    /// For each condition of a rule, a place where only it fails.
+    fn failures(&mut self, table: usize, rule: usize, base: &Region) -> Vec<Target> {
+        let mut targets = Vec::new();
+        for &(term, _) in &self.solver.partition.frames[table].cube(rule).0 {
+            match self.side(table, rule, base, (term, None, false)) {
+                Ok(target) => targets.push(target),
+                Err(Answer::Impossible) => _ = self.idle.insert((table, rule, term)),
+                Err(_) => {}
+            }
+        }
+        targets
+    }
+
+    /// Where an earlier rule wins, a wrong limit would not show; such a place is taken only if there is no other.
+    fn side(&self, table: usize, rule: usize, base: &Region, side: Side) -> Result<Target, Answer> {
         let has_precedence = matches!(self.model.tables()[table].policy, HitPolicy::First | HitPolicy::Priority);
-        let target = |side: (usize, u32, bool)| {
-            let clear =
-                (side.2 || has_precedence).then(|| self.target(table, rule, base, Some(side), true).ok()).flatten();
-            clear.or_else(|| (!side.2).then(|| self.target(table, rule, base, Some(side), false).ok())?)
-        };
-        sides.into_iter().unique().filter_map(target).collect()
+        match self.target(table, rule, base, Some(side), side.2 || has_precedence) {
+            Err(_) if !side.2 && has_precedence => self.target(table, rule, base, Some(side), false),
+            answer => answer,
+        }
     }
 
     pub fn obligation(&self, target: &Target) -> Obligation {
         let limit = target.limit.map(|(term, class, is_inside)| {
+            let set = class.map(Set::one).or_else(|| target.cube.get(term).cloned()).unwrap_or_default();
             let term = &self.solver.partition.terms[term];
-            Limit { at: term.describe(&self.model.graph, &Set::one(class), &term.domain), is_inside }
+            Limit { at: term.describe(&self.model.graph, &set, &term.domain), is_inside }
         });
         let table = self.model.tables()[target.table].name.clone();
         Obligation { table, rule: target.rule + 1, limit, witness: target.witness.clone() }
@@ -204,7 +232,7 @@ impl<'m> Owed<'m> {
             hit.rules.iter().filter_map(|&rule| self.of_rules[tables[hit.table].origin][rule]).collect_vec()
         };
         let mut met = test.hits.iter().flat_map(of_hit).collect_vec();
-        if self.goal == Goal::Boundaries {
+        if self.goal != Goal::Rules {
             let point =
                 partition.terms.iter().map(|term| term.classes.class_of(&evaluator.value(term.node))).collect_vec();
             let lies_in =

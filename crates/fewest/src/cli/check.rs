@@ -8,8 +8,8 @@ use serde_json::json;
 use super::input::{self, AnyModel, ModelFlags};
 use super::outcome::{Failure, Verdict};
 use super::pages::{PageFlags, Pages, parameters};
-use super::terminal;
 use super::wording::{self, counted};
+use super::{mcdc, terminal};
 
 const JSON_VERSION: u32 = 1;
 
@@ -32,6 +32,11 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     match arguments.model.read()? {
         AnyModel::Parameters(model) => check_parameters(arguments, model.space, pages),
         AnyModel::Tables(model) => super::tables::check::run(&model, arguments.json, arguments.all, pages),
+        AnyModel::Formulas(formulas) => {
+            let outlets = mcdc::Outlets { subject: &arguments.model.path, is_json: arguments.json, pages };
+            mcdc::formulas::check(&formulas, outlets)
+        }
+        AnyModel::Measured(_) => Err(mcdc::no_model(&arguments.model.path)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! `fewest cover`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fewest::covering::Method;
 use fewest::model::{Space, SuiteFile, read_suite};
@@ -13,8 +13,8 @@ use super::input::{self, AnyModel, GoalFlags, ModelFlags};
 use super::outcome::{Failure, Verdict};
 use super::pages::{PageFlags, Pages, parameters};
 use super::sample::{RangeFlags, refuse};
-use super::terminal;
 use super::wording::{self, counted, number};
+use super::{mcdc, terminal};
 
 /// How many combinations are listed without `--all`.
 const MOST_LISTED: usize = 1000;
@@ -25,8 +25,8 @@ const JSON_VERSION: u32 = 1;
 pub struct Arguments {
     #[command(flatten)]
     model: ModelFlags,
-    /// Tests from fewest, PICT, ACTS or a spreadsheet
-    suite: PathBuf,
+    /// Tests from fewest, PICT, ACTS or a spreadsheet. Leave it out if MODEL is a suite or recording of Rust code
+    suite: Option<PathBuf>,
     #[command(flatten)]
     goal: GoalFlags,
     /// List every missing combination, not only the first 1,000
@@ -53,25 +53,42 @@ struct Measured {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     refuse(&[("--method", arguments.goal.sampling_method().is_some())], "must be covering or locating here")?;
     let pages = arguments.report.open(None)?;
-    match arguments.model.read()? {
+    let (subject, criterion) = (&arguments.model.path, arguments.goal.criterion());
+    let model = arguments
+        .model
+        .read()
+        .map_err(|error| if subject.is_file() { error } else { arguments.suite().err().unwrap_or(error) })?;
+    let outlets = |pages| mcdc::Outlets { subject, is_json: arguments.json, pages };
+    if matches!(model, AnyModel::Formulas(_) | AnyModel::Measured(_)) {
+        refuse(&[&arguments.goal.for_combinations()[..], &arguments.ranges.for_ranges()].concat(), "is not for MC/DC")?;
+    }
+    match model {
         AnyModel::Parameters(model) => cover_combinations(arguments, model.space, pages),
         AnyModel::Tables(model) => {
             refuse(&arguments.goal.for_combinations(), "is not for decision tables")?;
-            super::tables::cover::run(
-                &model,
-                &arguments.suite,
-                arguments.ranges.goal()?,
-                arguments.json,
-                arguments.all,
-                pages,
-            )
+            let (suite, goal) = (arguments.suite()?, arguments.ranges.goal(&arguments.goal)?);
+            match criterion {
+                Some(criterion) => super::tables::cover::conditions(&model, suite, criterion, outlets(pages)),
+                None => super::tables::cover::run(&model, suite, goal, arguments.json, arguments.all, pages),
+            }
         }
+        AnyModel::Formulas(formulas) => {
+            mcdc::formulas::cover(&formulas, arguments.suite()?, criterion.unwrap_or_default(), outlets(pages))
+        }
+        AnyModel::Measured(suite) => mcdc::cover_measured(suite, arguments.suite.as_deref(), criterion, outlets(pages)),
+    }
+}
+
+impl Arguments {
+    fn suite(&self) -> Result<&Path, Failure> {
+        self.suite.as_deref().ok_or_else(|| mcdc::needs_suite(&self.model.path))
     }
 }
 
 fn cover_combinations(arguments: &Arguments, mut space: Space, pages: Pages) -> Result<Verdict, Failure> {
+    arguments.goal.refuse_goal()?;
     arguments.ranges.apply(&mut space)?;
-    let file = read_suite(&arguments.suite, &space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
+    let file = read_suite(arguments.suite()?, &space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
     input::warn_about_suite(&space, &file);
     let measured = measure(arguments, space, file).map_err(|error| Failure::BadInput(error.to_string()))?;
     // Sampled numbers may satisfy constraints that no listed ones do.

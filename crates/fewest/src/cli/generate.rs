@@ -18,7 +18,7 @@ use super::outcome::{Failure, Verdict};
 use super::pages::{self, PageFlags, Pages};
 use super::sample::{RangeFlags, SampleFlags, refuse};
 use super::watch::Watch;
-use super::{machine, terminal, wording};
+use super::{machine, mcdc, terminal, wording};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -97,7 +97,10 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let mut space = match arguments.model.read()? {
         AnyModel::Parameters(model) => model.space,
         AnyModel::Tables(model) => return cover_rules(arguments, &model, points),
+        AnyModel::Formulas(formulas) => return cover_formulas(arguments, &formulas),
+        AnyModel::Measured(_) => return Err(mcdc::no_model(&arguments.model.path)),
     };
+    arguments.goal.refuse_goal()?;
     arguments.ranges.apply(&mut space)?;
     match points {
         Some(points) => draw(arguments, &space, points),
@@ -120,14 +123,30 @@ fn cover_rules(
     let is_tck = arguments.format.map_or(is_xml, |format| matches!(format, Format::Tck));
     let format = (!is_tck).then(|| arguments.format(&destination, None)).transpose()?;
     let most = arguments.most_tests.map(usize::from);
-    let chosen = super::tables::choose::choose(model, &arguments.ranges, &arguments.sample, points, most)?;
+    let goal = arguments.ranges.goal(&arguments.goal)?;
+    let chosen = super::tables::choose::choose(model, goal, &arguments.sample, points, most)?;
     let data = format
         .map_or_else(|| Ok(model.write_tck(&chosen.tests).into_bytes()), |format| model.write(&chosen.tests, format));
     destination.write(&data.map_err(|error| Failure::BadInput(error.to_string()))?)?;
     let page = arguments.model.page("gen", &chosen.account, chosen.verdict == Verdict::AllIsWell);
-    pages.write(|| pages::tables::generated(page, model, &chosen.tests, arguments.ranges.goal()?))?;
+    pages.write(|| pages::tables::generated(page, model, &chosen.tests, goal))?;
     terminal::say(&chosen.account);
     Ok(chosen.verdict)
+}
+
+fn cover_formulas(arguments: &Arguments, formulas: &fewest::mcdc::Formulas) -> Result<Verdict, Failure> {
+    let Arguments { goal, ranges, model, .. } = arguments;
+    let sampling = [("--method", goal.sampling_method().is_some())];
+    let unfit = [&arguments.for_covering()[..], &goal.for_combinations(), &ranges.for_ranges(), &sampling];
+    refuse(&unfit.concat(), "is not for formulas")?;
+    let (destination, pages) = (arguments.destination()?, arguments.pages()?);
+    let (format, most) = (arguments.format(&destination, None)?, arguments.most_tests.map(usize::from));
+    let criterion = goal.criterion().unwrap_or_default();
+    let (suite, report, line) = mcdc::formulas::generate(formulas, criterion, arguments.seed, most);
+    destination.write(&suite.write(&formulas.space, format).map_err(|error| Failure::BadInput(error.to_string()))?)?;
+    mcdc::draw(pages, "gen", &model.path, &line, &report)?;
+    terminal::say(&line);
+    Ok(Verdict::AllIsWell)
 }
 
 fn draw(arguments: &Arguments, space: &Space, points: Points) -> Result<Verdict, Failure> {

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use fewest::model::{Diagnostic, Model, Space, SuiteFile, Syntax, decode_model, model_file, read_bytes};
+use fewest::model::{Diagnostic, Model, Source, Space, SuiteFile, Syntax, decode_model, model_file, read_bytes};
 use fewest::verify::{self, Flaw};
-use fewest::{covering, sampling, tables};
+use fewest::{covering, mcdc, sampling, tables};
 use itertools::Itertools;
 
 use super::outcome::Failure;
+use super::ranking::diagnosed;
 use super::terminal;
 
 /// The most characters of a constraint that a message quotes.
@@ -15,10 +16,10 @@ const LONGEST_QUOTE: usize = 160;
 
 #[derive(clap::Args)]
 pub struct ModelFlags {
-    /// A PICT, ACTS, CTWedge, CASA, DIMACS or TOML model, a sheet of parameters, decision tables in DMN, JDM or a sheet, or an audio plugin
+    /// A PICT, ACTS, CTWedge, CASA, DIMACS or TOML model, a sheet of parameters, decision tables in DMN, JDM or a sheet, Boolean formulas (.bool), or an audio plugin
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
-    /// The model's syntax: pict, acts, ctwedge, casa, dimacs, toml, sheet, dmn, jdm or table [default: by its ending or content]
+    /// The model's syntax: pict, acts, ctwedge, casa, dimacs, toml, sheet, dmn, jdm, table or bool [default: by its ending or content]
     #[arg(long, value_name = "NAME")]
     from: Option<Reader>,
     #[cfg(feature = "audio")]
@@ -31,6 +32,7 @@ pub struct ModelFlags {
 pub enum Reader {
     Parameters(Syntax),
     Tables(tables::Format),
+    Formulas,
 }
 
 /// A model of any kind. Each command has a branch for each.
@@ -38,6 +40,9 @@ pub enum Reader {
 pub enum AnyModel {
     Parameters(Model),
     Tables(tables::Model),
+    Formulas(mcdc::Formulas),
+    /// Tests of Rust code, with the decisions that they evaluated.
+    Measured(mcdc::Suite),
 }
 
 impl std::str::FromStr for Reader {
@@ -48,6 +53,7 @@ impl std::str::FromStr for Reader {
             "dmn" => Ok(Reader::Tables(tables::Format::Dmn)),
             "jdm" => Ok(Reader::Tables(tables::Format::Jdm)),
             "table" => Ok(Reader::Tables(tables::Format::Sheet)),
+            "bool" => Ok(Reader::Formulas),
             _ => name.parse().map(Reader::Parameters),
         }
     }
@@ -61,6 +67,28 @@ pub struct GoalFlags {
     /// How tests are chosen [default: covering; for a plugin sobol, unless -t is given]
     #[arg(long, value_name = "NAME", ignore_case = true)]
     method: Option<Method>,
+    /// What to cover, if not what is usual for the kind of model
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    goal: Option<Goal>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Goal {
+    /// For each condition, two tests in which only it and the outcome differ; usual for formulas
+    #[value(aliases = ["unique-cause", "unique-cause-mcdc"])]
+    Mcdc,
+    /// The same, but other conditions may differ where they do not mask it
+    #[value(aliases = ["masking", "mcdc-masking"])]
+    MaskingMcdc,
+}
+
+impl Goal {
+    pub fn criterion(self) -> Option<mcdc::Criterion> {
+        match self {
+            Goal::Mcdc => Some(mcdc::Criterion::UniqueCause),
+            Goal::MaskingMcdc => Some(mcdc::Criterion::Masking),
+        }
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -85,7 +113,17 @@ enum Method {
 
 impl GoalFlags {
     pub fn covering(strength: Option<u8>) -> GoalFlags {
-        GoalFlags { strength, method: None }
+        GoalFlags { strength, method: None, goal: None }
+    }
+
+    /// The kind of MC/DC that is asked for, if any.
+    pub fn criterion(&self) -> Option<mcdc::Criterion> {
+        self.goal.and_then(Goal::criterion)
+    }
+
+    /// Parameters owe their combinations and nothing else.
+    pub fn refuse_goal(&self) -> Result<(), Failure> {
+        super::sample::refuse(&[("--goal", self.goal.is_some())], "is not for a model of parameters")
     }
 
     /// Takes Sobol's points unless the flags ask for something, and says whether it did.
@@ -157,10 +195,19 @@ impl ModelFlags {
         if let Some(model) = self.plugin.read(&self.path, self.is_plugin())? {
             return Ok(AnyModel::Parameters(model));
         }
+        if self.from.is_none() && mcdc::Suite::is_recording(&self.path) {
+            return mcdc::Suite::read_recording(&self.path).map(AnyModel::Measured).map_err(diagnosed);
+        }
         let path = model_file(&self.path);
         let bytes = read_bytes(&path).map_err(|error| Failure::Diagnosed(error.to_string()))?;
         let name = path.display().to_string();
-        let model = match self.from.or_else(|| tables::Format::of(&name, &bytes).map(Reader::Tables)) {
+        let source = || Source::decode(&name, &bytes);
+        if self.from.is_none() && mcdc::Suite::is_file(&bytes) {
+            return source().and_then(|own| mcdc::Suite::parse(&own)).map(AnyModel::Measured).map_err(diagnosed);
+        }
+        let reader = self.from.or(mcdc::Formulas::is_file(&path).then_some(Reader::Formulas));
+        let model = match reader.or_else(|| tables::Format::of(&name, &bytes).map(Reader::Tables)) {
+            Some(Reader::Formulas) => mcdc::Formulas::parse(&source().map_err(diagnosed)?).map(AnyModel::Formulas),
             Some(Reader::Tables(format)) => tables::Model::decode(&name, &bytes, Some(format)).map(AnyModel::Tables),
             Some(Reader::Parameters(syntax)) => decode_model(&path, &bytes, Some(syntax)).map(AnyModel::Parameters),
             None => decode_model(&path, &bytes, None).map(AnyModel::Parameters),
@@ -169,6 +216,7 @@ impl ModelFlags {
         let warnings = match &model {
             AnyModel::Parameters(model) => &model.warnings,
             AnyModel::Tables(model) => &model.warnings,
+            AnyModel::Formulas(_) | AnyModel::Measured(_) => return Ok(model),
         };
         terminal::say(&warnings.iter().join("\n\n"));
         Ok(model)

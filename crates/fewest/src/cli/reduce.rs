@@ -58,11 +58,16 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     }
     options.keep = suite.is_new.iter().positions(|&is_new| is_new).collect();
     (options.effort, options.seed) = (arguments.effort.get().into(), sources.seed);
-    let reduction = rank::reduce(covered, &options);
+    let mut reduction = rank::reduce(covered, &options);
+    let paired = suite.paired.as_ref().filter(|own| !own.suite.decisions.is_empty());
+    if let Some(paired) = paired {
+        reduction = paired.bounded(reduction, &options);
+    }
 
     let order = suite.order_of(&reduction.tests, &technique).map_err(diagnosed)?;
     let chosen = output.select(&suite, order.clone())?;
-    let elements = covered.holders().into_iter().filter(|&holders| holders > 0).count();
+    let columns = || covered.holders().into_iter().filter(|&holders| holders > 0).count();
+    let (elements, noun) = paired.map_or_else(|| (columns(), "element"), |own| (own.conditions, "condition"));
     let more = json!({
         "by": if *by == Measure::Time { "time" } else { "count" },
         "elements": elements,
@@ -72,7 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
         "caution": CAUTION,
     });
     destination.write(&output.render(&suite, &chosen, more)?)?;
-    let line = closing_line(&suite, &reduction, elements, *by);
+    let line = closing_line(&suite, &reduction, &counted(elements as u64, noun), *by);
     pages.write(|| {
         let mut page = sources.page("reduce", &line);
         page.warnings.extend(output.summary(&suite, &order, &chosen).into_iter().chain([CAUTION.to_owned()]));
@@ -80,12 +85,12 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     })?;
     terminal::say(&line);
     terminal::say(&output.summary(&suite, &order, &chosen).unwrap_or_default());
-    terminal::say(&blind_line(covered, &reduction));
+    terminal::say(&paired.map_or_else(|| blind_line(covered, &reduction), |_| String::new()));
     terminal::say(&format!("note: {CAUTION}"));
     Ok(Verdict::AllIsWell)
 }
 
-fn closing_line(suite: &Gathered, reduction: &Reduction, elements: usize, by: Measure) -> String {
+fn closing_line(suite: &Gathered, reduction: &Reduction, elements: &str, by: Measure) -> String {
     let all = (0..suite.names.len()).collect_vec();
     let times = time_of(suite, &reduction.tests).zip(time_of(suite, &all));
     let time = times.map_or_else(String::new, |(own, whole)| format!(" ({} of {})", seconds(own), seconds(whole)));
@@ -96,7 +101,7 @@ fn closing_line(suite: &Gathered, reduction: &Reduction, elements: usize, by: Me
         (false, Measure::Time) => format!("at least {} are needed", seconds(reduction.lower_bound)),
     };
     let (kept, all) = (number(reduction.tests.len() as u64), counted(all.len() as u64, "test"));
-    format!("{kept} of {all}{time} cover the same {}; {proof}", counted(elements as u64, "element"))
+    format!("{kept} of {all}{time} cover the same {elements}; {proof}")
 }
 
 /// Tests that coverage does not see may test much, through data or other processes.

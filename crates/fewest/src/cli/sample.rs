@@ -70,9 +70,18 @@ pub fn refuse(flags: &[(&str, bool)], reason: &str) -> Result<(), Failure> {
 
 impl RangeFlags {
     /// What to cover in decision tables.
-    pub fn goal(&self) -> Result<Goal, Failure> {
+    pub fn goal(&self, flags: &GoalFlags) -> Result<Goal, Failure> {
         refuse(&[("--step", self.step.is_some()), ("--discrete", self.discrete)], "is not for decision tables")?;
+        if flags.criterion().is_some() {
+            let others = [("--boundaries", self.boundaries), ("--method", flags.sampling_method().is_some())];
+            return refuse(&others, "is not for MC/DC").map(|()| Goal::Conditions);
+        }
         Ok(if self.boundaries { Goal::Boundaries } else { Goal::Rules })
+    }
+
+    /// The flags that need ranges.
+    pub fn for_ranges(&self) -> [(&str, bool); 3] {
+        [("--boundaries", self.boundaries), ("--step", self.step.is_some()), ("--discrete", self.discrete)]
     }
 
     pub fn apply(&self, space: &mut Space) -> Result<(), Failure> {

@@ -5,6 +5,7 @@ pub(crate) mod go;
 pub(crate) mod jacoco;
 pub(crate) mod lcov;
 pub(crate) mod matrix;
+pub(crate) mod pairs;
 mod recording;
 pub(crate) mod suite;
 

@@ -15,8 +15,8 @@ const MOST_CELLS: f64 = 150e6;
 
 #[derive(Deserialize)]
 pub(crate) struct JsonTest {
-    id: String,
-    values: IndexMap<String, serde_json::Value>,
+    pub id: String,
+    pub values: IndexMap<String, serde_json::Value>,
 }
 
 /// A test's value for each parameter, and the parameter whose negative value masks the others.

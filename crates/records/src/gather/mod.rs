@@ -32,6 +32,8 @@ pub struct Sources {
     pub strength: Option<usize>,
     /// The kind of element; lines and branches together unless told.
     pub level: Option<Level>,
+    /// What counts as a pair in a suite that was measured for MC/DC; its own criterion unless told.
+    pub criterion: Option<fewest_mcdc::Criterion>,
     /// Chooses the input `random`.
     pub seed: u64,
 }
@@ -59,6 +61,8 @@ pub struct Gathered {
     pub warnings: Vec<Diagnostic>,
     /// A generated suite with its model.
     pub suite: Option<(Space, SuiteFile)>,
+    /// A suite that holds its own decisions, or was read with a file of formulas.
+    pub paired: Option<crate::Paired>,
     /// The past builds, oldest first. They hold only tests that are in `names`.
     pub builds: Vec<Build>,
     /// How long each test took in the run that gave the faults, if a run did.

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use fewest_model::{Diagnostic, Diagnostics, Space, SuiteFile, parse_suite, read_model};
+use fewest_mcdc::{Formulas, Suite as Measured};
+use fewest_model::{Diagnostic, Diagnostics, Source, Space, SuiteFile, parse_suite, read_model};
 use fewest_rank::{COVERED, Evidence, FAULTS, Forecast};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -11,14 +12,15 @@ use serde::Deserialize;
 use super::roster::{Faults, Roster, rearranged};
 use super::{Gathered, Sources};
 use crate::change::{BlindSpots, Change, Given};
-use crate::coverage::{self, Covered, Elements, Recording, coveragepy, matrix, suite};
+use crate::coverage::{self, Covered, Elements, Recording, coveragepy, matrix, pairs, suite};
 use crate::data::{Data, Lookup};
 use crate::history::History;
 use crate::input::{Input, Kind, files_of};
 use crate::{Names, list};
 
 /// The endings by which a model is told among the inputs.
-const MODEL_ENDINGS: [&str; 9] = ["pict", "acts", "ctw", "ctwedge", "casa", "citmodel", "cnf", "dimacs", "toml"];
+const MODEL_ENDINGS: [&str; 10] =
+    ["bool", "pict", "acts", "ctw", "ctwedge", "casa", "citmodel", "cnf", "dimacs", "toml"];
 
 /// Reads all sources, and matches the names that they give to tests.
 pub fn gather(sources: &Sources) -> Result<Gathered, Diagnostics> {
@@ -32,7 +34,10 @@ pub fn gather(sources: &Sources) -> Result<Gathered, Diagnostics> {
         .at_most_one()
         .map_err(|_| Diagnostic::error("give one model, not several"))?;
     let mut reader = Reader::new(sources);
-    if let Some(model) = model.map(|path| read_model(path, None)).transpose()? {
+    if let Some(path) = model.filter(|path| Formulas::is_file(path)) {
+        let formulas = Formulas::parse(&Source::read(path)?)?;
+        (reader.space, reader.formulas) = (Some(formulas.lenient_space()), Some(formulas));
+    } else if let Some(model) = model.map(|path| read_model(path, None)).transpose()? {
         (reader.space, reader.warnings) = (Some(model.space), model.warnings);
     }
     for (path, is_history) in
@@ -62,7 +67,9 @@ struct Reader<'a> {
     rows: matrix::Rows,
     generated: Vec<Covered>,
     space: Option<Space>,
+    formulas: Option<Formulas>,
     suite: Option<SuiteFile>,
+    measured: Vec<Measured>,
     history: History,
     data: Vec<Data>,
     list: Option<(String, Names)>,
@@ -79,7 +86,9 @@ impl<'a> Reader<'a> {
             rows: matrix::Rows::default(),
             generated: Vec::new(),
             space: None,
+            formulas: None,
             suite: None,
+            measured: Vec::new(),
             history: History::default(),
             data: Vec::new(),
             list: None,
@@ -90,6 +99,10 @@ impl<'a> Reader<'a> {
 
     /// Reads a file, or a folder's reports. A folder may hold logs and pages too, which are passed over.
     fn read_all(&mut self, path: &Path, is_history: bool) -> Result<(), Diagnostic> {
+        if !is_history && Measured::is_recording(path) {
+            self.measured.push(Measured::read_recording(path)?);
+            return Ok(());
+        }
         let is_matrix =
             |(start, _): &(Input, u64)| !is_history && self.space.is_none() && start.kind() == Ok(Kind::Matrix);
         if Input::start_of(path).filter(is_matrix).is_some_and(|(_, size)| self.rows.stream(path, size)) {
@@ -110,11 +123,12 @@ impl<'a> Reader<'a> {
                 (Some(space), _) if !is_run && self.suite.is_none() => {
                     let file = parse_suite(&input.name(), &input.bytes, space)?;
                     self.warnings.extend(file.strays.iter().map(|stray| stray.diagnostic.clone().into_warning()));
-                    self.generated.push(suite::of_model(
-                        space,
-                        &file,
-                        self.sources.strength.or(space.strength).unwrap_or(2),
-                    )?);
+                    if let Some(formulas) = &self.formulas {
+                        self.measured.push(formulas.evaluate(&file, Default::default()).0);
+                    } else {
+                        let strength = self.sources.strength.or(space.strength).unwrap_or(2);
+                        self.generated.push(suite::of_model(space, &file, strength)?);
+                    }
                     self.suite = Some(file);
                 }
                 (_, kind) => self.read(&input, kind?)?,
@@ -152,6 +166,10 @@ impl<'a> Reader<'a> {
 
     fn read_json(&mut self, input: &Input) -> Result<(), Diagnostic> {
         let source = input.source()?;
+        if Measured::is_file(&input.bytes) {
+            self.measured.push(Measured::parse(&source)?);
+            return Ok(());
+        }
         let json: Json = serde_json::from_str(source.text())
             .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", input.name())))?;
         match (json.files, json.tests) {
@@ -177,7 +195,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn covered(&mut self) -> Result<Option<Covered>, Diagnostic> {
+    /// All suites with decisions as one.
+    fn merged(&mut self) -> Option<Measured> {
+        let mut all = std::mem::take(&mut self.measured);
+        all.iter_mut().for_each(|own| own.set_criterion(self.sources.criterion.unwrap_or(own.criterion)));
+        (!all.is_empty()).then(|| Measured::merge(all))
+    }
+
+    fn covered(&mut self, measured: Option<&Measured>) -> Result<Option<Covered>, Diagnostic> {
         if self.space.is_some() && self.suite.is_none() {
             return Err(
                 Diagnostic::error("a model needs its suite").with_help("write one with `fewest gen`, and give both")
@@ -185,6 +210,7 @@ impl<'a> Reader<'a> {
         }
         let (rows, recording) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.recording));
         let mut all = std::mem::take(&mut self.generated);
+        all.extend(measured.map(|own| pairs::roll(own, self.sources.strength.unwrap_or(2))).transpose()?);
         all.extend((!rows.is_empty()).then(|| rows.finish()));
         let will_be_matched = self.list.is_some() || !self.history.tests.is_empty();
         all.extend((!recording.is_empty()).then(|| recording.finish(will_be_matched)).transpose()?);
@@ -198,8 +224,10 @@ impl<'a> Reader<'a> {
 
     fn join(mut self) -> Result<Gathered, Diagnostic> {
         let commit = self.recording.commit.take();
-        let (covering, covered) = self.covered()?.map(|own| (own.tests, (own.matrix, own.elements))).unzip();
-        let (covering, (matrix, elements)) = (covering.unwrap_or_default(), covered.unzip());
+        let measured = self.merged();
+        let (covering, covered) =
+            self.covered(measured.as_ref())?.map(|own| (own.tests, (own.matrix, own.elements))).unzip();
+        let (covering, (mut matrix, elements)) = (covering.unwrap_or_default(), covered.unzip());
         let faults = self.sources.faults.as_deref().map(Faults::read).transpose()?;
         let described: Names = self.data.iter().flat_map(Data::tests).collect();
         let roster = Roster::new(self.list, covering, &self.history.tests, described)?;
@@ -215,6 +243,9 @@ impl<'a> Reader<'a> {
                 "the name {name:?} holds a line break, so it cannot stand in a list"
             )));
         }
+
+        let existing = || rows.iter().flatten().copied().sorted().dedup().collect();
+        let paired = measured.map(|suite| pairs::choose(suite, existing(), self.sources.seed, &mut matrix));
 
         let mut evidence = Evidence::new(tests.len());
         evidence.set_random(self.sources.seed);
@@ -260,6 +291,7 @@ impl<'a> Reader<'a> {
             unreached_files: blind.unreached,
             warnings: self.warnings,
             suite: self.space.zip(self.suite),
+            paired,
             builds,
             durations,
             timeless,

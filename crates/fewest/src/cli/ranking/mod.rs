@@ -47,6 +47,9 @@ pub struct SourceFlags {
     /// How many parameters a generated suite's combinations join [default: the model's own, or 2]
     #[arg(short = 't', long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=6))]
     strength: Option<u8>,
+    /// The kind of MC/DC to keep, for tests with decisions: mcdc or masking-mcdc [default: the suite's own]
+    #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true)]
+    goal: Option<super::input::Goal>,
     /// Choose among random orders, or among subsets that are about equally good
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -93,6 +96,7 @@ impl SourceFlags {
             model: self.model.clone(),
             strength: self.strength.map(usize::from),
             level: stated.or(level),
+            criterion: self.goal.and_then(super::input::Goal::criterion),
             seed: self.seed,
         };
         gather(&sources).map_err(diagnosed)

@@ -1,5 +1,6 @@
 //! Cuts an order down to a shard and a budget, and writes it for its reader.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use fewest::model::{OwnColumn, Suite};
@@ -144,6 +145,11 @@ pub fn time_of(suite: &Gathered, tests: &[usize]) -> Option<f64> {
 }
 
 fn as_suite(suite: &Gathered, chosen: &[usize]) -> Result<Vec<u8>, Failure> {
+    if let Some(paired) = suite.paired.as_ref().filter(|_| suite.suite.is_none()) {
+        let row_of: HashMap<&String, usize> = paired.suite.tests.iter().map(|test| &test.id).zip(0..).collect();
+        let rows = chosen.iter().filter_map(|&test| row_of.get(&suite.names[test]).copied());
+        return Ok(paired.suite.with_tests(rows).to_json().into_bytes());
+    }
     let (space, file) = suite
         .suite
         .as_ref()
@@ -154,7 +160,7 @@ fn as_suite(suite: &Gathered, chosen: &[usize]) -> Result<Vec<u8>, Failure> {
         ));
     }
     let ids = file.suite.ids(space);
-    let row_of: std::collections::HashMap<&String, usize> = ids.iter().zip(0..).collect();
+    let row_of: HashMap<&String, usize> = ids.iter().zip(0..).collect();
     let rows = chosen.iter().filter_map(|&test| row_of.get(&suite.names[test]).copied()).collect_vec();
     let column = |own: &OwnColumn| OwnColumn {
         name: own.name.clone(),

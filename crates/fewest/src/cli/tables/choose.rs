@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::{rules, warn_about_impossible};
 use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::sample::{RangeFlags, SampleFlags, refuse};
-use crate::cli::terminal;
+use crate::cli::sample::{SampleFlags, refuse};
 use crate::cli::wording::{self, counted, number, printable};
+use crate::cli::{mcdc, terminal};
 
 /// The most points that are drawn without `-n`, and with it.
 const USUAL_CAP: usize = 100_000;
@@ -27,15 +27,14 @@ pub fn noun(goal: Goal) -> &'static str {
 
 pub fn choose(
     model: &Model,
-    ranges: &RangeFlags,
+    goal: Goal,
     sample: &SampleFlags,
     points: Option<Points>,
     most: Option<usize>,
 ) -> Result<Chosen, Failure> {
     refuse(&sample.for_parameters(), "is not for decision tables")?;
-    let goal = ranges.goal()?;
     let Some(points) = points else { return Ok(solve(model, goal, most)) };
-    refuse(&[("--boundaries", ranges.boundaries)], "is not for sampling")?;
+    refuse(&[("--boundaries", goal == Goal::Boundaries)], "is not for sampling")?;
     refuse(
         &[("-n", most > Some(HIGHEST_CAP))],
         &format!("is above the limit of {} points", number(HIGHEST_CAP as u64)),
@@ -47,6 +46,12 @@ fn solve(model: &Model, goal: Goal, most: Option<usize>) -> Chosen {
     let Generated { mut tests, covered, lower_bound, impossible, undecided } = model.generate(goal);
     warn_about_impossible(&impossible);
     let mut account = wording::coverage(tests.len(), covered as u64, (covered + undecided.len()) as u64, noun(goal));
+    let mut is_well = undecided.is_empty();
+    if goal == Goal::Conditions {
+        let report = model.mcdc(&tests, &[]).measure();
+        mcdc::warn_about_impossible(&report);
+        (account, is_well) = (mcdc::account(&report), is_well && report.missing.is_empty());
+    }
     if goal == Goal::Rules && undecided.is_empty() && !impossible.is_empty() {
         account += " that can fire";
     }
@@ -60,7 +65,7 @@ fn solve(model: &Model, goal: Goal, most: Option<usize>) -> Chosen {
     } else {
         account += "; no suite can be smaller";
     }
-    Chosen { tests, account, verdict: if undecided.is_empty() { Verdict::AllIsWell } else { Verdict::Findings } }
+    Chosen { tests, account, verdict: if is_well { Verdict::AllIsWell } else { Verdict::Findings } }
 }
 
 fn draw(model: &Model, ranges: &[[String; 3]], points: Points, cap: usize) -> Result<Chosen, SampleError> {

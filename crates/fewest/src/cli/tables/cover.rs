@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use fewest::mcdc::{Criterion, Suite};
 use fewest::report::{List, Page};
 use fewest::tables::{Coverage, Flaw, Goal, Model, Obligation};
 use itertools::Itertools;
@@ -10,8 +11,8 @@ use super::choose::noun;
 use super::{JSON_VERSION, MOST_LISTED, json_line, obligation, read_cases, settings, warn_about_impossible};
 use crate::cli::outcome::{Failure, Verdict};
 use crate::cli::pages::{Pages, tables};
-use crate::cli::terminal;
 use crate::cli::wording::{self, counted, printable};
+use crate::cli::{mcdc, terminal};
 
 #[derive(serde::Serialize)]
 struct Json<'a> {
@@ -76,6 +77,20 @@ pub fn run(
     }
     terminal::say(&line);
     Ok(if is_well { Verdict::AllIsWell } else { Verdict::Findings })
+}
+
+/// MC/DC of the rules.
+pub fn conditions(
+    model: &Model,
+    suite: &Path,
+    criterion: Criterion,
+    outlets: mcdc::Outlets,
+) -> Result<Verdict, Failure> {
+    let cases = read_cases(model, suite)?;
+    let invalid = model.cover(&cases, Goal::Rules).invalid.iter().map(|(at, own)| (*at, flaw(own))).collect_vec();
+    let tests = cases.iter().map(|case| model.evaluate(&case.inputs)).collect_vec();
+    let measured = model.mcdc(&tests, &invalid.iter().map(|own| own.0).collect_vec());
+    mcdc::cover(&Suite { criterion, ..measured }, &invalid, outlets)
 }
 
 fn flaw(flaw: &Flaw) -> String {

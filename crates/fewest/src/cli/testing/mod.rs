@@ -35,6 +35,8 @@ pub fn test(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: &JobFla
     match named.read()? {
         AnyModel::Parameters(model) => parameters::test_parameters(named, model, flags, source, job),
         AnyModel::Tables(model) => tables::test_tables(named, &model, flags, source, job),
+        AnyModel::Formulas(_) => Err(Failure::BadInput("formulas are not run; `gen` writes their tests".to_owned())),
+        AnyModel::Measured(_) => Err(super::mcdc::no_model(&named.path)),
     }
 }
 

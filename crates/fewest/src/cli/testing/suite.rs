@@ -73,7 +73,13 @@ impl SuiteFlags {
     pub fn choose_for_tables(&self, model: &fewest::tables::Model) -> Result<tables::choose::Chosen, Failure> {
         crate::cli::sample::refuse(&self.goal.for_combinations(), "is not for decision tables")?;
         let points = self.sample.points(self.goal.sampling_method(), self.seed)?;
-        tables::choose::choose(model, &self.ranges, &self.sample, points, self.most_tests.map(usize::from))
+        tables::choose::choose(
+            model,
+            self.ranges.goal(&self.goal)?,
+            &self.sample,
+            points,
+            self.most_tests.map(usize::from),
+        )
     }
 
     pub fn choose(
@@ -88,6 +94,7 @@ impl SuiteFlags {
         let plain = |suite, strength| Chosen { suite, strength, former_ids: Vec::new() };
         let is_same_model = |results: &Results| identity.changes(&results.manifest().job).next().is_none();
         let options = self.options(space, threads);
+        self.goal.refuse_goal()?;
         let points = self.sample.points(self.goal.sampling_method(), self.seed)?;
         match (source, baseline) {
             (Source::File(path), _) => {

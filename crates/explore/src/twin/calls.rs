@@ -1,0 +1,166 @@
+//! Passes symbolic values into lifted functions and out of them.
+
+use std::rc::Rc;
+
+use super::Machine;
+use super::number::Seen;
+use super::program::{Call, Source, Twin};
+use super::registers::{Held, Record};
+
+/// A lifted function that is running.
+pub(super) struct Activation {
+    pub twin: &'static Twin,
+    /// Its first register.
+    pub base: usize,
+    /// The call whose arguments it took, and those among them that are copied back.
+    call: Option<(&'static Call, Vec<usize>)>,
+    /// Whether a `?` is returning from it.
+    pub is_trying: bool,
+}
+
+/// A call that has been announced, and has not returned.
+pub(super) struct Pending {
+    pub call: &'static Call,
+    /// How many frames there were.
+    depth: usize,
+    /// The type of the function that a path names, or else that of the receiver, with its value if it is a number.
+    pub callee: &'static str,
+    pub receiver: (&'static str, Option<Seen>),
+    pub lent_numbers: Vec<usize>,
+    is_taken: bool,
+}
+
+impl Pending {
+    pub fn receiver_type(&self) -> &'static str {
+        let mut name = self.receiver.0;
+        while let Some(inner) = name.strip_prefix("&mut ").or(name.strip_prefix('&')) {
+            name = inner;
+        }
+        name
+    }
+
+    /// Whether this is a call of the function itself, and not of one that is not lifted and only passes it on.
+    fn is_to(&self, twin: &Twin, path: &str, receiver: &str) -> bool {
+        let path = path.rsplit_once("::").map_or("", |(function, _)| function);
+        self.call.arguments.len() == twin.lent.len()
+            && match self.callee {
+                "" => self.call.name == twin.name && !receiver.is_empty() && self.receiver_type() == receiver,
+                callee => callee == path || without_arguments(callee).eq(without_arguments(path)),
+            }
+    }
+}
+
+/// The letters of a path outside its generic arguments, which an item within a generic function does not know.
+fn without_arguments(path: &str) -> impl Iterator<Item = u8> {
+    let (mut depth, mut before) = (0, b':');
+    path.bytes().filter(move |&letter| {
+        let opens = letter == b'<' && (depth > 0 || before.is_ascii_alphanumeric() || before == b'_');
+        let closes = letter == b'>' && depth > 0 && before != b'-';
+        (depth, before) = (depth + i32::from(opens) - i32::from(closes), letter);
+        depth == 0 && !closes
+    })
+}
+
+impl Machine {
+    pub(super) fn frame(&mut self) -> &mut Activation {
+        self.frames.last_mut().expect("hooks run within a frame")
+    }
+
+    pub(super) fn pending(&mut self) -> &mut Pending {
+        self.calls.last_mut().expect("a call is announced before its parts")
+    }
+
+    pub(super) fn announce(&mut self, call: &'static Call) {
+        self.put(call.result, Held::Plain);
+        let (depth, lent_numbers) = (self.frames.len(), Vec::new());
+        self.calls.push(Pending { call, depth, callee: "", receiver: ("", None), lent_numbers, is_taken: false });
+    }
+
+    /// Takes the present frame's latest call, if it is the one that is meant.
+    pub(super) fn take_call(&mut self, is_meant: impl FnOnce(&Pending) -> bool) -> Option<&'static Call> {
+        let pending =
+            self.calls.last_mut().filter(|own| own.depth == self.frames.len() && !own.is_taken && is_meant(own))?;
+        pending.is_taken = true;
+        self.place = (pending.call.line, None);
+        Some(pending.call)
+    }
+
+    /// Opens a frame, unless nothing symbolic can reach it.
+    pub(super) fn enter(&mut self, twin: &'static Twin, path: &str, receiver: &str) -> bool {
+        if self.frames.is_empty() && !twin.is_root {
+            return false;
+        }
+        let (base, call) = (self.registers.len(), self.take_call(|own| own.is_to(twin, path, receiver)));
+        self.registers.resize(base + twin.registers as usize, Held::Plain);
+        let mut copied_back = Vec::new();
+        for (at, source) in call.iter().flat_map(|call| call.arguments).enumerate() {
+            let mut held = self.read(source);
+            // A receiver whose type is `Self` is the value itself, so its fields can be followed from here on.
+            let is_owner = at == 0 && !receiver.is_empty() && self.pending().receiver.0 == receiver;
+            if twin.lent[at] && is_owner && matches!(held, Held::Plain) {
+                held = Held::Record(Rc::new(Record { is_open: true, ..Record::default() }));
+            }
+            if twin.lent[at] && (!matches!(held, Held::Plain) || self.is_own(at, source)) {
+                copied_back.push(at);
+            } else if matches!(source, Source::Lent(_)) && !twin.lent[at] && (at > 0 || receiver.is_empty()) {
+                // It may be written to under another type, such as a generic one.
+                held = self.given_up([held]);
+            }
+            self.registers[base + 1 + at] = held;
+        }
+        self.frames.push(Activation { twin, base, call: call.map(|call| (call, copied_back)), is_trying: false });
+        true
+    }
+
+    /// Whether an argument lends a number of the caller's, or passes on what the caller was lent.
+    fn is_own(&mut self, argument: usize, source: &Source) -> bool {
+        let lent = self.frame().twin.lent;
+        let is_passed_on =
+            matches!(source, Source::Lent(Source::Variable(own)) if lent.get(*own as usize - 1) == Some(&true));
+        is_passed_on || self.pending().lent_numbers.contains(&argument)
+    }
+
+    pub(super) fn leave(&mut self) {
+        let (twin, is_cut_short) = (self.frame().twin, self.frame().is_trying || std::thread::panicking());
+        self.place = (twin.line, None);
+        let result = if is_cut_short { Held::Plain } else { self.get(0) };
+        let (call, copied_back) = self.frame().call.take().unzip();
+        let mut written = Vec::new();
+        for at in (0..twin.lent.len()).filter(|&at| twin.lent[at]) {
+            let held = self.get(at as u32 + 1);
+            if copied_back.as_ref().is_some_and(|own| own.contains(&at)) {
+                written.push((at, held))
+            } else {
+                self.escape(&held)
+            }
+        }
+        if call.is_none() {
+            self.escape(&result);
+        }
+        let base = self.frame().base;
+        self.frames.pop();
+        self.registers.truncate(base);
+        if let Some(call) = call {
+            self.place = (call.line, None);
+            written.into_iter().for_each(|(at, held)| self.store(&call.arguments[at], held));
+            self.put(call.result, result);
+        }
+    }
+
+    /// A call has returned. Unless a twin took it, it is a function of the standard library or lets its arguments escape.
+    pub(super) fn conclude(&mut self, result: Option<Seen>) {
+        let Some(pending) = self.calls.pop().filter(|own| !own.is_taken) else { return };
+        let call = pending.call;
+        self.place = (call.line, Some(call.name).filter(|name| !name.is_empty()));
+        let arguments: Vec<_> = call.arguments.iter().map(|source| self.read(source)).collect();
+        if arguments.iter().any(|held| !matches!(held, Held::Plain)) {
+            let held = self.known_function(&pending, &arguments, result).unwrap_or_else(|| self.given_up(arguments));
+            self.put(call.result, held);
+        }
+    }
+
+    /// A call did not return: it panicked, or an argument left the function before it was made.
+    pub(super) fn abandon(&mut self) {
+        if std::thread::panicking() { self.conclude(None) } else { _ = self.calls.pop() }
+    }
+}
