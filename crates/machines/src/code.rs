@@ -165,6 +165,29 @@ pub enum Binary {
     GreaterOrEqual,
 }
 
+impl Binary {
+    /// The operator that JavaScript and C++ both write so. They differ on equality.
+    pub(crate) fn written(mark: &str) -> Option<Binary> {
+        Some(match mark {
+            "+" => Binary::Add,
+            "-" => Binary::Subtract,
+            "*" => Binary::Multiply,
+            "/" => Binary::Divide,
+            "%" => Binary::Remainder,
+            "&" => Binary::BitAnd,
+            "|" => Binary::BitOr,
+            "^" => Binary::BitXor,
+            "<<" => Binary::ShiftLeft,
+            ">>" => Binary::ShiftRight,
+            "<" => Binary::Less,
+            "<=" => Binary::LessOrEqual,
+            ">" => Binary::Greater,
+            ">=" => Binary::GreaterOrEqual,
+            _ => return None,
+        })
+    }
+}
+
 /// A function without effects. Methods take their object first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -184,6 +207,10 @@ pub enum Builtin {
     Cos,
     /// The length of a text or list.
     Length,
+    /// `(list, position, item)`: the list with one more item.
+    Insert,
+    /// `(list, position)`: the list without that item. It is a fault if there is none.
+    Remove,
     /// `(text, start, length?)`
     Substr,
     /// The position of a part of a text or an item of a list, or -1.

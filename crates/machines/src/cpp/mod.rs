@@ -9,5 +9,5 @@ mod syntax;
 pub(crate) mod tokens;
 
 pub(crate) use lower::{Behavior, DATA, Lowering, Port, Received, Service, Signal};
-pub(crate) use program::{ClassText, Program};
+pub(crate) use program::{ClassText, Part, Program};
 pub(crate) use syntax::Snippet;

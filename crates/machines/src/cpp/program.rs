@@ -16,6 +16,15 @@ pub(super) type EnumId = usize;
 /// How many classes one may inherit from, and how many aliases may lead to a scope.
 const MOST_ANCESTORS: usize = 64;
 
+/// A place for instances of a capsule within another.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub name: String,
+    pub capsule: String,
+    /// How many it can hold, if that is a plain number.
+    pub most: Option<i128>,
+}
+
 /// A class that a model declares in its own terms: a capsule, or a class of UML.
 pub(crate) struct ClassText {
     pub name: String,
@@ -76,6 +85,7 @@ pub(crate) struct Program {
     /// By whole name, each with the class whose files declare it.
     symbols: FxHashMap<String, (Symbol, Option<ClassId>)>,
     namespaces: Vec<String>,
+    pub(super) parts: Vec<Part>,
     pub(super) classes: Vec<Class>,
     pub(super) enums: Vec<Enum>,
     pub(super) globals: Vec<Scoped<Variable>>,
@@ -85,7 +95,7 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub fn new(files: &[Rc<Snippet>], classes: &[ClassText]) -> Program {
+    pub fn new(files: &[Rc<Snippet>], classes: &[ClassText], parts: &[Part]) -> Program {
         let mut macros = Macros::new();
         let owned = classes.iter().flat_map(|class| class.members.iter().chain(&class.surroundings));
         files.iter().chain(owned).for_each(|snippet| macros.gather(&snippet.text));
@@ -95,8 +105,17 @@ impl Program {
             macros.define(&format!("Capsule_{name} {name}"), true);
         }
         let (symbols, namespaces, enums, globals, functions, unread) = Default::default();
-        let mut program =
-            Program { macros, symbols, namespaces, classes: Vec::new(), enums, globals, functions, unread };
+        let mut program = Program {
+            macros,
+            symbols,
+            namespaces,
+            parts: parts.to_vec(),
+            classes: Vec::new(),
+            enums,
+            globals,
+            functions,
+            unread,
+        };
         let prelude = Rc::new(Snippet { text: include_str!("prelude.h").into(), site: Site::default() });
         let tokens = Macros::new().expand(&prelude.text).into();
         program.declare("", None, Parser::new(&Passage { code: prelude, tokens }, &|_| false).declarations());

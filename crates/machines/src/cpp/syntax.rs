@@ -98,13 +98,19 @@ pub(super) enum Expression {
     /// A cast or a temporary object, from a value or a list.
     Cast(TypeName, Box<Expression>),
     /// The values between braces, or a constructor's arguments.
-    List(Vec<Expression>),
+    List(Vec<Expression>, Brackets),
     SizeOf(Box<Expression>),
     New(Vec<Expression>),
     /// A value of which nothing is known, and which changes nothing: a wide string, for one.
     Unknown,
     /// A lambda's tokens.
     Lambda(Vec<Token>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Brackets {
+    Round,
+    Curly,
 }
 
 #[derive(Clone, Debug)]

@@ -10,6 +10,15 @@ impl Run<'_, '_> {
         let is_exact = matches!(mode, Mode::Int(_)) || arguments.iter().any(|own| matches!(own, Value::Symbolic(_)));
         match (builtin, first) {
             (Builtin::Length, Value::List(items)) => return Ok(Value::Int(items.len() as i128)),
+            (Builtin::Insert | Builtin::Remove, Value::List(items)) => {
+                let (mut items, at) = (items.to_vec(), script::to_number(&arguments[1]) as usize);
+                match arguments.get(2) {
+                    Some(item) if at <= items.len() => items.insert(at, item.clone()),
+                    None if at < items.len() => drop(items.remove(at)),
+                    _ => return Err(self.fault(FaultKind::Index)),
+                }
+                return self.weighed(Value::list(items));
+            }
             (Builtin::Abs, _) if is_exact && first.blame().is_none() => {
                 let is_negative = self.operate(Binary::Less, mode, first, &Value::Int(0))?;
                 return match self.holds(&is_negative)? {

@@ -269,22 +269,9 @@ impl Lowering<'_> {
             "!==" => return Some(!binary(Binary::Equal, left, right)),
             "==" => Binary::LooselyEqual,
             "===" => Binary::Equal,
-            "<" => Binary::Less,
-            "<=" => Binary::LessOrEqual,
-            ">" => Binary::Greater,
-            ">=" => Binary::GreaterOrEqual,
-            "+" => Binary::Add,
-            "-" => Binary::Subtract,
-            "*" => Binary::Multiply,
             // JEXL divides whole numbers in its own way.
-            "/" if self.scripts.dialect != Dialect::Jexl => Binary::Divide,
-            "%" => Binary::Remainder,
-            "&" => Binary::BitAnd,
-            "|" => Binary::BitOr,
-            "^" => Binary::BitXor,
-            "<<" => Binary::ShiftLeft,
-            ">>" => Binary::ShiftRight,
-            _ => return None,
+            "/" if self.scripts.dialect == Dialect::Jexl => return None,
+            _ => Binary::written(operator)?,
         };
         Some(binary(operator, left, right))
     }

@@ -9,7 +9,7 @@ use super::design::{
     Capsule, Change, Design, MOST_NESTING, Place, Port, Protocol, Step, Transition, Trigger, Vertex, Word, behavior,
 };
 use crate::cpp::tokens::{Cursor, Kind, Token, tokenize};
-use crate::cpp::{Behavior, ClassText, DATA, Signal, Snippet};
+use crate::cpp::{Behavior, ClassText, DATA, Part, Signal, Snippet};
 use crate::machine::{StateKind, TransitionKind};
 
 const PORT_WORDS: [&str; 6] = ["service", "behavior", "notify", "unwired", "publish", "subscribe"];
@@ -208,7 +208,7 @@ impl<'s> Parser<'s, '_> {
                 if kind == "decl" { &mut class.members } else { &mut class.surroundings }.push(code);
                 Ok(())
             }
-            _ => parser.member(&mut capsule),
+            _ => parser.member(&mut capsule, &mut design.parts),
         })?;
         name_overloads(&mut capsule);
         design.capsules.push(capsule);
@@ -216,7 +216,7 @@ impl<'s> Parser<'s, '_> {
         Ok(())
     }
 
-    fn member(&mut self, capsule: &mut Capsule<'s>) -> Step {
+    fn member(&mut self, capsule: &mut Capsule<'s>, parts: &mut Vec<Part>) -> Step {
         let word = self.cursor.ahead(0);
         if word == "port" || PORT_WORDS.contains(&word) {
             return self.ports(capsule);
@@ -234,24 +234,25 @@ impl<'s> Parser<'s, '_> {
             }
             "part" | "fixed" | "optional" | "plugin" => {
                 self.cursor.take("part");
-                self.listed(";", Parser::part)
+                self.listed(";", |parser| parser.part().map(|part| parts.push(part)))
             }
             _ => Err(expected),
         }
     }
 
-    /// Parts belong to the environment, so nothing of them is kept.
-    fn part(&mut self) -> Step {
+    fn part(&mut self) -> Step<Part> {
         self.change();
-        self.word("the part's name")?;
+        let mut part = Part { name: self.word("the part's name")?.text, capsule: String::new(), most: Some(1) };
         if self.cursor.take(":") && self.optional_code().is_none() {
-            self.word("the name of a capsule")?;
+            part.capsule = self.word("the name of a capsule")?.text;
         }
         while self.cursor.is_at("[") {
-            self.cursor.skip();
-            self.optional_code();
+            match self.cursor.take_group().unwrap_or_default() {
+                [first, ..] if first.is("[") => drop(self.code()?),
+                bounds => part.most = bounds.last().and_then(|last| last.text.rsplit('.').next()?.parse().ok()),
+            }
         }
-        Ok(())
+        Ok(part)
     }
 
     fn ports(&mut self, capsule: &mut Capsule<'s>) -> Step {

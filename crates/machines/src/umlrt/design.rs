@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use fewest_model::{Diagnostic, Source, Span};
 
-use crate::cpp::{Behavior, ClassText, Signal, Snippet};
+use crate::cpp::{Behavior, ClassText, Part, Signal, Snippet};
 use crate::machine::{Site, StateKind, TransitionKind};
 
 pub(super) type Step<T = ()> = Result<T, Diagnostic>;
@@ -49,6 +49,7 @@ pub(super) struct Design<'s> {
     pub capsules: Vec<Capsule<'s>>,
     /// The C++ side of capsules and of other classes.
     pub classes: Vec<ClassText>,
+    pub parts: Vec<Part>,
     /// C++ that belongs to no class.
     pub files: Vec<Rc<Snippet>>,
 }
@@ -59,6 +60,7 @@ impl<'s> Design<'s> {
         self.protocols.extend(other.protocols);
         self.capsules.extend(other.capsules);
         self.classes.extend(other.classes);
+        self.parts.extend(other.parts);
         self.files.extend(other.files);
     }
 

@@ -37,7 +37,7 @@ pub(super) fn machines(design: &Design, warnings: &mut Vec<Diagnostic>) -> Resul
             capsules.push((ports, whole));
         }
     }
-    let program = Program::new(&design.files, &design.classes);
+    let program = Program::new(&design.files, &design.classes, &design.parts);
     let (mut lowered, errors): (Vec<_>, Vec<_>) =
         capsules.iter().map(|(ports, capsule)| lower(capsule, ports, &program)).partition_result();
     if !errors.is_empty() {

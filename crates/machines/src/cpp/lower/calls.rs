@@ -179,7 +179,12 @@ impl Lowering<'_> {
             let arguments = self.arguments(overloads, arguments);
             return self.invoke(overloads, Some(object), arguments, !name.contains("::"));
         }
-        let arguments = self.expressions(arguments);
+        let arguments = match (&object.ty, arguments) {
+            (Ty::Sequence(element, _), [list @ Expression::List(..)]) => {
+                vec![Operand::new((**element).clone(), self.initial_value(element, Some(list), false))]
+            }
+            _ => self.expressions(arguments),
+        };
         if let Some(known) =
             self.runtime_method(&object, name, &arguments).or_else(|| self.library_method(&object, name, &arguments))
         {
@@ -198,7 +203,7 @@ impl Lowering<'_> {
     fn arguments(&mut self, overloads: &[usize], written: &[Expression]) -> Vec<Operand> {
         let only = overloads.iter().exactly_one().ok().map(|&at| &self.program.functions[at]);
         let lower = |(at, argument): (usize, &Expression)| match (only, argument) {
-            (Some(function), Expression::List(_)) if at < function.item.parameters.len() => {
+            (Some(function), Expression::List(_, _)) if at < function.item.parameters.len() => {
                 let ty = self.elsewhere(&function.scope, None, |own| own.resolve(&function.item.parameters[at].ty));
                 Operand::new(ty.clone(), self.initial_value(&ty, Some(argument), false))
             }
@@ -212,6 +217,22 @@ impl Lowering<'_> {
         self.elsewhere(scope, None, |lowering| {
             function.parameters.iter().map(|own| lowering.resolve(&own.ty)).collect()
         })
+    }
+
+    /// Calls the model's own operator for a class, if it has one.
+    pub(super) fn overloaded(&mut self, mark: &str, left: &Operand, right: &Operand) -> Option<Operand> {
+        let Ty::Class(class) = left.ty else { return None };
+        let name = format!("operator{mark}");
+        let (Symbol::Functions(all), this, operands) = (match self.program.member(class, &name) {
+            Some(own) => (own, Some(left.clone()), vec![right.clone()]),
+            None => (self.program.find(&self.frame.scope, &name)?, None, vec![left.clone(), right.clone()]),
+        }) else {
+            return None;
+        };
+        let fits = |(declared, own): (&Ty, &Operand)| *declared == own.ty || declared.is_number() && own.ty.is_number();
+        let fitting =
+            all.iter().copied().filter(|&at| self.parameter_types(at).iter().zip(&operands).all(fits)).collect_vec();
+        (!fitting.is_empty()).then(|| self.invoke(&fitting, this, operands, true))
     }
 
     /// The one overload that fits best.

@@ -33,7 +33,7 @@ impl Lowering<'_> {
             Expression::Call(callee, arguments) => self.call(callee, arguments),
             Expression::Cast(ty, value) => self.cast(ty, value),
             Expression::SizeOf(object) => self.size_of(object),
-            Expression::List(values) => self.handed_over("has a list of an unknown type", values),
+            Expression::List(values, _) => self.handed_over("has a list of an unknown type", values),
             Expression::New(values) => self.handed_over("uses the heap", values),
             Expression::Unknown => self.unknown("has a literal that is not interpreted"),
             Expression::Lambda(tokens) => {
@@ -144,7 +144,7 @@ impl Lowering<'_> {
         let (whole, position) = (self.expression(whole), self.expression(position));
         let element = match &whole.ty {
             _ if position.ty.width().is_none() && !position.ty.is_foreign() => None,
-            Ty::Array(element, _) => Some((**element).clone()),
+            Ty::Array(element, _) | Ty::Sequence(element, _) => Some((**element).clone()),
             Ty::Text | Ty::CText => Some(Ty::Int(Width { bits: 8, is_signed: true })),
             Ty::Pointer(_) if whole_number(&position.expr) == Some(0) => return self.pointee(whole),
             _ => None,
@@ -167,7 +167,7 @@ impl Lowering<'_> {
 
     pub(super) fn cast(&mut self, ty: &TypeName, value: &Expression) -> Operand {
         let to = self.resolve(ty);
-        let (TypeName::Pointer(pointee), false) = (ty, matches!(value, Expression::List(_))) else {
+        let (TypeName::Pointer(pointee), false) = (ty, matches!(value, Expression::List(_, _))) else {
             let expr = self.initial_value(&to, Some(value), false);
             return Operand::new(to, expr);
         };

@@ -148,11 +148,7 @@ impl Lowering<'_> {
                     arguments.first().map_or(Expr::text(""), |own| self.operate("+", place.clone(), own.clone()).expr);
                 Operand::new(Ty::Text, sequence(steps, place.expr.assign(value)))
             }
-            (Ty::Array(_, length), "size", []) => size(Expr::int(*length as i128)),
-            (Ty::Array(element, _), "at", [position]) => Operand::new(
-                (**element).clone(),
-                super::item(object.expr.clone(), self.convert(position.clone(), &Ty::Int(SIZE))),
-            ),
+            (Ty::Array(..) | Ty::Sequence(..), ..) => return self.container_method(object, name, arguments),
             (Ty::Handle, "isValid", []) => Operand::new(Ty::Bool, self.convert(object.clone(), &Ty::Bool)),
             (Ty::Stream, ..) => self.writing(reason, &all, 0),
             (Ty::Time, ..) => self.writing(reason, &all, all.len()),

@@ -4,7 +4,9 @@
 //! interpreted becomes an unknown value, with an account of what it may write: see [`opaque`].
 
 mod calls;
+mod containers;
 mod expressions;
+mod instances;
 mod library;
 mod objects;
 mod opaque;
@@ -90,6 +92,8 @@ pub(crate) struct Lowering<'p> {
     statics: Vec<Code>,
     /// For each `static` local, its variable and the one that says whether it has its value.
     static_locals: FxHashMap<(Site, Span, String), [VariableId; 2]>,
+    /// The variables that say where in its container the capsule is.
+    positions: Vec<VariableId>,
     /// The variables that no opaque code may write.
     constants: Vec<VariableId>,
     instances: Vec<(Instance, FunctionId)>,
@@ -118,6 +122,7 @@ impl<'p> Lowering<'p> {
             shared: Vec::new(),
             statics: Vec::new(),
             static_locals: FxHashMap::default(),
+            positions: Vec::new(),
             constants: Vec::new(),
             instances: Vec::new(),
             escapes: Escapes::default(),
@@ -233,6 +238,7 @@ impl<'p> Lowering<'p> {
         self.settle_escapes();
         prune(&mut self.machine);
         self.add_port_indexes();
+        self.add_position_arguments();
         self.machine
     }
 }

@@ -10,7 +10,7 @@ use super::types::{LONG, Ty, duration_unit, whole_number};
 use super::{Frame, Lowering, NOTHING, Operand, sequence};
 use crate::code::{Expr, Statement};
 use crate::cpp::program::{ClassId, Scoped, last_part};
-use crate::cpp::syntax::{Expression, Passage, TypeName, Variable};
+use crate::cpp::syntax::{Brackets, Expression, Passage, TypeName, Variable};
 use crate::machine::VariableId;
 use crate::value::{Type, Value};
 
@@ -23,7 +23,7 @@ impl Lowering<'_> {
                 let ty = value.ty.decayed();
                 return Operand::new(ty.clone(), self.convert(value, &ty));
             }
-            (TypeName::Array(element, None), Some(Expression::List(values))) => {
+            (TypeName::Array(element, None), Some(Expression::List(values, _))) => {
                 let length = Expression::Number(values.len().to_string().into());
                 self.resolve(&TypeName::Array(element.clone(), Some(length.into())))
             }
@@ -35,7 +35,10 @@ impl Lowering<'_> {
     /// The value of a new object. Without an initialiser its numbers are unknown, unless it is zeroed.
     pub(super) fn initial_value(&mut self, ty: &Ty, initial: Option<&Expression>, is_zeroed: bool) -> Expr {
         let lower = |lowering: &mut Self| match initial {
-            Some(Expression::List(values)) => lowering.listed_value(ty, values),
+            Some(Expression::List(values, Brackets::Curly)) if matches!(ty, Ty::Sequence(..)) => {
+                lowering.listed_items(ty, values)
+            }
+            Some(Expression::List(values, _)) => lowering.listed_value(ty, values),
             Some(value) => {
                 let value = lowering.expression(value);
                 lowering.convert(value, ty)
@@ -64,6 +67,7 @@ impl Lowering<'_> {
             }
             Ty::Array(element, length) => Value::list(vec![self.blank(element, is_zeroed, blame); *length]),
             Ty::Text => Value::text(""),
+            Ty::Sequence(..) => Value::list([]),
             Ty::Handle => Value::Null,
             Ty::Stream => Value::Undefined,
             Ty::Time => Value::Int(0),
@@ -135,7 +139,7 @@ impl Lowering<'_> {
                 continue;
             };
             let stored = match value {
-                Expression::List(_) => self.initial_value(&part.ty, Some(value), false),
+                Expression::List(_, _) => self.initial_value(&part.ty, Some(value), false),
                 _ => match self.expression(value) {
                     copied if values.len() == 1 && (copied.ty == *ty || copied.ty.is_foreign()) => return copied.expr,
                     value => self.convert(value, &part.ty),
@@ -174,7 +178,7 @@ impl Lowering<'_> {
         let given =
             |name: &str| initializers.iter().find(|(own, _)| last_part(own) == last_part(name)).map(|(_, value)| value);
         let arguments = |lowering: &mut Self, list: Option<&Expression>| match list {
-            Some(Expression::List(values)) => lowering.expressions(values),
+            Some(Expression::List(values, _)) => lowering.expressions(values),
             _ => vec![Operand::of(Ty::Controller); if this.ty == Ty::Capsule && own.has_machine { 2 } else { 0 }],
         };
         if let Some(list) = given(&own.name) {
@@ -191,7 +195,7 @@ impl Lowering<'_> {
         for field in &own.fields {
             let place =
                 self.elsewhere(&own.name, Some(this.clone()), |lowering| lowering.field(this.clone(), &field.name));
-            if let (TypeName::Reference(_), Some(Expression::List(referred))) = (&field.ty, given(&field.name)) {
+            if let (TypeName::Reference(_), Some(Expression::List(referred, _))) = (&field.ty, given(&field.name)) {
                 self.expressions(referred).into_iter().for_each(|own| self.escape(&address(own)));
             }
             let value = match given(&field.name) {
@@ -342,7 +346,7 @@ pub(super) fn is_auto(ty: &TypeName) -> bool {
 /// The value of `(value)` or `{value}`.
 pub(super) fn sole(initial: &Expression) -> &Expression {
     match initial {
-        Expression::List(values) if values.len() == 1 => &values[0],
+        Expression::List(values, _) if values.len() == 1 => &values[0],
         _ => initial,
     }
 }

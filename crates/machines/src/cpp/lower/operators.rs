@@ -10,23 +10,7 @@ use crate::interpreter::operators::{compute_whole, is_ordered};
 use crate::value::Value;
 
 fn operator(mark: &str) -> Binary {
-    match mark {
-        "+" => Binary::Add,
-        "-" => Binary::Subtract,
-        "*" => Binary::Multiply,
-        "/" => Binary::Divide,
-        "%" => Binary::Remainder,
-        "&" => Binary::BitAnd,
-        "|" => Binary::BitOr,
-        "^" => Binary::BitXor,
-        "<<" => Binary::ShiftLeft,
-        ">>" => Binary::ShiftRight,
-        "<" => Binary::Less,
-        "<=" => Binary::LessOrEqual,
-        ">" => Binary::Greater,
-        ">=" => Binary::GreaterOrEqual,
-        _ => Binary::Equal,
-    }
+    Binary::written(mark).unwrap_or(Binary::Equal)
 }
 
 fn is_comparison(mark: &str) -> bool {
@@ -104,7 +88,10 @@ impl Lowering<'_> {
             return Operand::new(Ty::Bool, expr);
         }
         let (left, right) = (self.expression(left), self.expression(right));
-        if mark == "," { right.after([left.expr]) } else { self.operate(mark, left, right) }
+        if mark == "," {
+            return right.after([left.expr]);
+        }
+        self.overloaded(mark, &left, &right).unwrap_or_else(|| self.operate(mark, left, right))
     }
 
     pub(super) fn operate(&mut self, mark: &str, left: Operand, right: Operand) -> Operand {

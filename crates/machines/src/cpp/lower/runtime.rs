@@ -5,9 +5,10 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::expressions::address;
+use super::instances::INDEX;
 use super::opaque::Reach;
 use super::types::Ty;
-use super::{Lowering, NOTHING, Operand, choose, member, sequence};
+use super::{Lowering, NOTHING, Operand, member, sequence};
 use crate::code::{Binary, Effect, Expr, Mode};
 use crate::cpp::parse::is_among;
 use crate::cpp::syntax::{Expression, Snippet};
@@ -16,12 +17,6 @@ use crate::value::{Field, Name, Type, Value, Width};
 
 /// The name of a payload that has none of its own.
 pub(crate) const DATA: &str = "data";
-
-/// The argument that says which instance of a replicated port is meant.
-const INDEX: &str = "portIndex";
-
-/// How many instances of a port are told apart.
-const MOST_INSTANCES: i128 = 1024;
 
 /// A behaviour port. The trigger operations of a class make one port without a name.
 pub(crate) struct Port {
@@ -100,7 +95,7 @@ impl<'p> Lowering<'p> {
         self.machine.inputs.push(Event { name: port.event_name(&signal.name), parameters });
     }
 
-    fn received(&self) -> Vec<(usize, &'p Signal)> {
+    pub(super) fn received(&self) -> Vec<(usize, &'p Signal)> {
         let (ports, Received { signals, may_start }) = (self.ports, &self.frame.received);
         if signals.is_empty() && !may_start {
             return ports
@@ -186,49 +181,6 @@ impl<'p> Lowering<'p> {
         })
     }
 
-    /// How many instances a port has, if that is known and they are told apart.
-    fn instances(&mut self, port: usize) -> Option<i128> {
-        let Some(written) = &self.ports[port].multiplicity else { return Some(1) };
-        let count = self.parse(&self.program.passage(written), |parser| parser.whole_expression())?;
-        let scope = self.machine.name.clone();
-        self.elsewhere(&scope, None, |lowering| lowering.constant(&count))
-            .filter(|count| (1..=MOST_INSTANCES).contains(count))
-    }
-
-    fn port_index(&mut self) -> Expr {
-        let mut index = Expr::int(0);
-        let ports = self.received().into_iter().map(|own| own.0).unique().collect_vec();
-        for &port in &ports {
-            let own = match self.instances(port) {
-                Some(1) => continue,
-                Some(_) if self.ports[port].peer.is_none() => member(Expr::Payload, INDEX),
-                _ => self.unknown("asks for the instance of a port whose multiplicity is not known").expr,
-            };
-            let prefix = vec![Expr::EventName, Expr::text(self.ports[port].event_name(""))];
-            let position = Expr::Builtin(crate::code::Builtin::IndexOf, Mode::Plain, prefix);
-            let is_here = Expr::binary(Binary::Equal, Mode::Int(Width::INT), position, Expr::int(0));
-            index = if ports.len() == 1 { own } else { choose(is_here, own, index) };
-        }
-        index
-    }
-
-    /// Lets tests choose the instance of each replicated port, if any code asks for it.
-    pub(super) fn add_port_indexes(&mut self) {
-        let (index, mut is_asked) = (member(Expr::Payload, INDEX), false);
-        self.machine.code().for_each(|code| code.visit(&mut |expr| is_asked |= *expr == index));
-        for port in (0..self.ports.len()).filter(|_| is_asked) {
-            let snippets = self.machine.opaque.len();
-            let count = self.instances(port).filter(|&count| count > 1);
-            self.machine.opaque.truncate(snippets);
-            let Some(count) = count else { continue };
-            let kind = Type::Enum((0..count).map(|at| (at.to_string().into(), at)).collect());
-            let prefix = self.ports[port].event_name("");
-            for event in self.machine.inputs.iter_mut().filter(|event| event.name.starts_with(&*prefix)) {
-                event.parameters.push(Field { name: INDEX.into(), kind: kind.clone() });
-            }
-        }
-    }
-
     /// The capsule's inherited methods, and the macros of the tools and their tests.
     pub(super) fn runtime_function(&mut self, name: &str, arguments: &[Operand]) -> Option<Operand> {
         let message = |at: usize, own: &Self| match arguments.get(at).map(|own| &own.expr) {
@@ -246,6 +198,9 @@ impl<'p> Lowering<'p> {
             ("getMsg", []) => Operand::of(Ty::Message.pointer()),
             ("context" | "getController", []) => Operand::of(Ty::Controller.pointer()),
             ("rtg_init1" | "logMsg" | "unexpectedMessage" | "unhandledMessage", []) => Operand::of(Ty::Void),
+            ("getName" | "getIndex", []) if self.own_parts().next().is_some() => {
+                self.position(name.ends_with("getName"))
+            }
             (name, []) if is_among(name, "getName getIndex getTypeName getCurrentStateString getError") => {
                 self.unknown(format!("calls `{name}`, whose answer depends on the rest of the system"))
             }
@@ -369,7 +324,7 @@ impl<'p> Lowering<'p> {
 
     fn has_identity(&mut self, ty: &Ty) -> bool {
         match ty {
-            Ty::Array(element, _) => self.has_identity(element),
+            Ty::Array(element, _) | Ty::Sequence(element, _) => self.has_identity(element),
             Ty::Class(class) => self.fields(*class).iter().any(|(_, field)| self.has_identity(field)),
             _ => matches!(ty, Ty::Handle | Ty::Time),
         }

@@ -1,5 +1,6 @@
 //! Statements, and local variables.
 
+use super::containers::length;
 use super::objects::{is_auto, sole};
 use super::types::{Ty, whole_number};
 use super::{Lowering, NOTHING, Operand, choose, is_place, item};
@@ -161,12 +162,13 @@ impl Lowering<'_> {
 
     fn each(&mut self, variable: &Variable, range: &Expression, body: &Statement, block: &mut Vec<Lowered>) {
         let (range, mut before, mut steps) = (self.expression(range), Vec::new(), Vec::new());
-        let (condition, element, next) = if let Ty::Array(element, length) = &range.ty {
+        let (condition, element, next) = if let Ty::Array(element, _) | Ty::Sequence(element, _) = &range.ty {
             let keep = if is_place(&range.expr) { Self::pin } else { Self::kept };
             let (array, at) = (keep(self, range.expr, &mut before), self.kept(Expr::int(0), &mut before));
-            let count = |operator, by| Expr::binary(operator, Mode::Int(Width::INT), at.clone(), Expr::int(by));
-            let element = Operand::new((**element).clone(), item(array, at.clone()));
-            (count(Binary::Less, *length as i128), element, vec![Lowered::Do(at.clone().assign(count(Binary::Add, 1)))])
+            let count = |operator, by| Expr::binary(operator, Mode::Int(Width::INT), at.clone(), by);
+            let element = Operand::new((**element).clone(), item(array.clone(), at.clone()));
+            let next = at.clone().assign(count(Binary::Add, Expr::int(1)));
+            (count(Binary::Less, length(array).expr), element, vec![Lowered::Do(next)])
         } else {
             self.escape(&range);
             before.push(range.expr);

@@ -41,6 +41,8 @@ pub(super) enum Ty {
     Buffer,
     Class(ClassId),
     Array(Rc<Ty>, usize),
+    /// A `vector`, `deque`, `list`, `stack` or `queue`, and whether it is the last of these.
+    Sequence(Rc<Ty>, bool),
     Pointer(Rc<Ty>),
     Null,
     /// The identity of a timer or of a capsule that was created; null if it is not valid.
@@ -235,7 +237,17 @@ impl Lowering<'_> {
             return Some(self.written_type(&self.snippet(format!("{element}[({length})]"))))
                 .filter(|ty| *ty != Ty::Buffer);
         }
-        let containers = "vector deque list queue stack priority_queue map set unordered_map unordered_set bitset optional \
+        if let Some(element) =
+            arguments.strip_suffix('>').filter(|_| is_among(template, "vector deque list stack queue"))
+        {
+            let element = self.written_type(&self.snippet(element.into()));
+            return Some(if element.is_foreign() {
+                Ty::Library
+            } else {
+                Ty::Sequence(element.into(), template == "queue")
+            });
+        }
+        let containers = "priority_queue map set unordered_map unordered_set bitset optional \
             pair stringstream ostringstream ifstream";
         is_among(template.trim_start_matches("std::"), containers).then_some(Ty::Library)
     }

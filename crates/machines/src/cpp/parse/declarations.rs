@@ -2,7 +2,7 @@
 
 use super::{BUILT_IN, Parser, is_among};
 use crate::cpp::macros::BUILD_SETTING;
-use crate::cpp::syntax::{Expression, Function, Item, Passage, TypeName, Variable};
+use crate::cpp::syntax::{Function, Item, Passage, TypeName, Variable};
 use crate::cpp::tokens::{Cursor, Kind};
 
 /// Words before a declaration that change nothing here.
@@ -193,7 +193,7 @@ impl Parser<'_> {
         }
         let initial = match self.cursor.ahead(0) {
             "=" => self.cursor.advance().and_then(|_| self.assignment()).map(Some)?,
-            "(" | "{" => Some(Expression::List(self.arguments()?)),
+            "(" | "{" => Some(self.list()?),
             _ => None,
         };
         let (is_static, is_extern) = (specifiers.is_static, specifiers.is_extern);
@@ -228,7 +228,7 @@ impl Parser<'_> {
         if self.cursor.take("->") {
             result = self.type_name()?;
         }
-        let initializer = |parser: &mut Self| Some((parser.name(true)?, Expression::List(parser.arguments()?)));
+        let initializer = |parser: &mut Self| Some((parser.name(true)?, parser.list()?));
         let initializers = if self.cursor.take(":") { self.listed(initializer)? } else { Vec::new() };
         let body = if self.cursor.take("=") {
             self.cursor.advance()?.is("default").then_some(&[][..])

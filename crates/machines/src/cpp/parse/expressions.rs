@@ -1,7 +1,7 @@
 //! Expressions, by precedence climbing.
 
 use super::{BUILT_IN, Parser, is_among};
-use crate::cpp::syntax::{Expression, TypeName};
+use crate::cpp::syntax::{Brackets, Expression, TypeName};
 use crate::cpp::tokens::Kind;
 
 /// From the loosest to the tightest.
@@ -102,7 +102,8 @@ impl Parser<'_> {
                 }
                 "sizeof" => {
                     let ty = parser.attempt(|parser| parser.bracketed("(", Parser::certain_type));
-                    let object = ty.map(|ty| Expression::Cast(ty, Expression::List(Vec::new()).into()));
+                    let object =
+                        ty.map(|ty| Expression::Cast(ty, Expression::List(Vec::new(), Brackets::Round).into()));
                     Some(Expression::SizeOf(object.or_else(|| parser.unary())?.into()))
                 }
                 "new" => {
@@ -161,8 +162,13 @@ impl Parser<'_> {
         }
     }
 
+    pub(super) fn list(&mut self) -> Option<Expression> {
+        let brackets = if self.cursor.is_at("{") { Brackets::Curly } else { Brackets::Round };
+        Some(Expression::List(self.arguments()?, brackets))
+    }
+
     /// The values between the next parentheses or braces.
-    pub(super) fn arguments(&mut self) -> Option<Vec<Expression>> {
+    fn arguments(&mut self) -> Option<Vec<Expression>> {
         let tokens = self.cursor.take_group()?;
         self.within(tokens, |parser| {
             parser.listed(|parser| {
@@ -179,7 +185,7 @@ impl Parser<'_> {
             (Kind::Number, _) => self.cursor.advance().map(|_| Expression::Number(token.text.clone())),
             (Kind::Quoted, _) => self.quoted(),
             (_, "(") => self.bracketed("(", Parser::expression),
-            (_, "{") => self.arguments().map(Expression::List),
+            (_, "{") => self.list(),
             (_, "[") => {
                 while self.group("{").is_none() {
                     self.cursor.peek().filter(|token| !token.is(";"))?;
@@ -196,12 +202,12 @@ impl Parser<'_> {
             }
             (_, word) if is_among(word, BUILT_IN) => {
                 self.cursor.advance();
-                Some(Expression::Cast(TypeName::Named(word.into()), Expression::List(self.arguments()?).into()))
+                Some(Expression::Cast(TypeName::Named(word.into()), self.list()?.into()))
             }
             _ => {
                 let name = self.name(false)?;
                 if self.cursor.is_at("{") {
-                    return Some(Expression::Cast(TypeName::Named(name), Expression::List(self.arguments()?).into()));
+                    return Some(Expression::Cast(TypeName::Named(name), self.list()?.into()));
                 }
                 Some(Expression::Name(name))
             }

@@ -137,6 +137,10 @@ impl<'t> Parser<'t> {
     fn name(&mut self, is_type: bool) -> Option<String> {
         let mut name = String::from(if self.cursor.take("::") { "::" } else { "" });
         loop {
+            if self.cursor.take("operator") {
+                let mark = self.cursor.advance().filter(|mark| mark.kind == Kind::Mark && self.cursor.is_at("("))?;
+                return Some(format!("{name}operator{}", mark.text));
+            }
             name.push_str(self.word()?);
             let may_be_template = is_type || name.contains("::") || (self.is_type)(&name);
             let arguments = |parser: &mut Self| {
@@ -147,7 +151,7 @@ impl<'t> Parser<'t> {
             if may_be_template && self.cursor.is_at("<") && self.attempt(arguments).is_some() {
                 name.push_str(&self.cursor.since(start).iter().map(|token| &token.text).join(" "));
             }
-            if matches!(self.cursor.ahead(1), "~" | "operator") || !self.cursor.take("::") {
+            if self.cursor.ahead(1) == "~" || !self.cursor.take("::") {
                 return Some(name);
             }
             name.push_str("::");

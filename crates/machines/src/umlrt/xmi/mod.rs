@@ -8,7 +8,7 @@ use fewest_model::{Diagnostic, Source};
 use itertools::Itertools;
 
 use super::design::{Capsule, Change, Design, Port, Protocol};
-use crate::cpp::{DATA, Signal};
+use crate::cpp::{DATA, Part, Signal};
 pub(super) use elements::unescaped;
 use elements::{Element, Files};
 
@@ -29,6 +29,7 @@ fn design<'s>(files: &Files<'_, 's>) -> Result<Design<'s>, Diagnostic> {
             "Class" | "DataType" | "PrimitiveType" | "Enumeration" => {
                 let has_machine = element.is_capsule() || element.state_machine().is_some();
                 classes::declare(element, has_machine, &mut design);
+                design.parts.extend(element.all("ownedAttribute").filter_map(part));
                 design.capsules.extend(has_machine.then(|| capsule(element)).transpose()?);
             }
             _ => {}
@@ -74,6 +75,12 @@ fn capsule<'s>(class: Element<'_, 's>) -> Result<Capsule<'s>, Diagnostic> {
     }
     class.state_machine().map(|machine| machines::read(machine, &mut capsule)).transpose()?;
     Ok(capsule)
+}
+
+fn part(attribute: Element) -> Option<Part> {
+    let capsule = attribute.one("type").filter(|own| own.is_capsule())?.name();
+    let most = attribute.one("upperValue").map_or(Some(1), |upper| upper.value()?.parse().ok());
+    Some(Part { name: attribute.name(), capsule, most })
 }
 
 fn port<'s>(port: Element<'_, 's>) -> Port<'s> {

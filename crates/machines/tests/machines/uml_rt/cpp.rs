@@ -119,6 +119,32 @@ fn texts_are_joined_and_compared() {
 }
 
 #[test]
+fn containers_keep_their_items_in_order() {
+    let members =
+        "struct Job { int id; }; std::queue<Job> jobs; std::stack<int> undo; std::vector<short> sizes = {5, 6};";
+    check(
+        members,
+        "jobs.push({*rtdata}); jobs.push(Job{4}); jobs.pop(); put(jobs.front().id); put(jobs.size());",
+        "4 1",
+    );
+    check(members, "undo.push(1); undo.push(2); undo.pop(); put(undo.top()); undo.pop(); put(undo.empty());", "1 1");
+    check(members, "sizes.push_back(65536); sizes[0]++; sizes.back()--; for (int size : sizes) put(size);", "6 6 -1");
+    check(members, "jobs.pop();", "an index is out of range");
+    check(
+        members,
+        "sizes.erase(sizes.begin()); put(sizes[0]); std::vector<int> three(3, 0); put(three.size());",
+        "? ?",
+    );
+}
+
+#[test]
+fn a_class_has_its_own_operators() {
+    let members = "struct Money { int cents; bool operator<(const Money &other) const { return cents > other.cents; }
+        Money operator*(int times) const { return {cents * times}; } };";
+    check(members, "Money one{1}; put(one * 3 < one); put((one * 3).cents); put(one == one);", "1 3 ?");
+}
+
+#[test]
 fn logging_makes_nothing_opaque() {
     let action = r#"char line[40]; sprintf(line, "%d", rand()); log.log(line); std::cout << getName() << a++ << std::endl;
         if (file.is_open()) file << time(0); note("x"); long j = 0; for (long i = 0; i < 100000000; i++) j += i; printf("%ld", j); put(a);"#;
@@ -135,8 +161,8 @@ fn unknown_code_spoils_only_what_it_can_reach() {
     check("", "if (mystery()) a = 5; put(a); put(b);", "? 2");
     check("", "if (mystery()) put(a); put(b);", "2 ...");
     check(
-        "std::vector<int> all;",
-        "all.push_back(a); for (int i = 0; i < 2; i++) all[i] = b; put(a + b); put(all.size());",
+        "std::set<int> all;",
+        "all.insert(a); for (int i = 0; i < 2; i++) all[i] = b; put(a + b); put(all.size());",
         "3 ?",
     );
     check("int unset;", "put(unset); unset = 4; put(unset);", "? 4");

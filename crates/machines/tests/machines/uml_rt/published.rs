@@ -85,7 +85,7 @@ fn every_model_loads_with_no_more_opaque_transitions_than_stated() {
         ("papyrus-rt/CarDoorLock.uml", 2, 0, 15),
         ("papyrus-rt/ParcelRouter.uml", 5, 1, 25),
         ("papyrus-rt/PingPongReferee.uml", 3, 0, 14),
-        ("papyrus-rt/Replication.uml", 4, 5, 43),
+        ("papyrus-rt/Replication.uml", 4, 2, 43),
     ];
     for (model, capsules, opaque, transitions) in stated {
         let machines = read(&shared(model));

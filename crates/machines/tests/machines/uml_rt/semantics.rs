@@ -173,6 +173,16 @@ fn the_test_gives_what_the_creator_and_other_capsules_would() {
 }
 
 #[test]
+fn the_test_chooses_the_capsules_part_once_code_asks() {
+    let container = "capsule Top { part left : C; optional part right : C[0..4]; };";
+    let model =
+        |action: &str| art(&format!("{container} {}", capsule("", &format!("state S; initial -> S `{action}`;"))));
+    assert_eq!(model("std::cout << getName() << getIndex();").start_parameters, []);
+    let machine = model("say(getName()); p.value(getIndex()).send();");
+    assert_eq!(summaries(&machine, &[1, 3], &[]), ["initial->S => S: p.say(right) p.value(3)"]);
+}
+
+#[test]
 fn a_class_is_driven_by_its_trigger_operations() {
     let machine =
         art("class Counter { [[rt::decl]] `int total = 0;` trigger add(`int` amount), reset(), reset(`int` to);
