@@ -95,8 +95,9 @@ impl Writer {
             4 => format!("{} = {}; put(cell.grow(({value}) & 63));", self.pick(&["d", "f"]), self.real()),
             5 if in_loop => format!("if ({value}) {};", self.pick(&["break", "continue"])),
             8 => format!("if ({value}) {{ {first} }} else {{ {second} }}"),
+            // Each loop prints, since one that does nothing is dropped along with its faults.
             9 => format!("for (int k = 0; k < 3; k++) {{ put(k); {round} }}"),
-            10 => format!("{{ int k = 2; do {{ {round} }} while (k-- && ({value})); }}"),
+            10 => format!("{{ int k = 2; do {{ put(k); {round} }} while (k-- && ({value})); }}"),
             11 => format!(
                 "switch (({value}) & 3) {{ case 2: {first} default: put(-1); break; case 0: case 1: {second} }}"
             ),
