@@ -10,6 +10,7 @@ use crate::machine::{Guard, Machine, VariableId};
 /// All that some code may do.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Footprint {
+    /// The payload counts as one more variable, after the last.
     pub reads: BTreeSet<VariableId>,
     pub writes: BTreeSet<VariableId>,
     pub writes_locals: BTreeSet<LocalId>,
@@ -94,6 +95,7 @@ impl<'m> Footprints<'m> {
     fn add_expr(&self, expr: &Expr, footprint: &mut Footprint) {
         match expr {
             Expr::Variable(variable) => _ = footprint.reads.insert(*variable),
+            Expr::Payload | Expr::Argument(_) => _ = footprint.reads.insert(self.machine.variables.len()),
             Expr::Assign(place, _) => add_place(place, footprint),
             Expr::Member(Mode::Script, base, _) => footprint.may_throw |= **base != Expr::Payload,
             Expr::Member(_, _, key) => footprint.may_fault |= !matches!(**key, Expr::Constant(_)),
@@ -136,7 +138,18 @@ impl<'m> Footprints<'m> {
 
     /// See [`Interpreter::deciding_variables`](crate::interpreter::Interpreter::deciding_variables).
     pub fn deciding_variables(&self, minds_errors: bool) -> FixedBitSet {
-        let mut deciding = FixedBitSet::with_capacity(self.machine.variables.len());
+        let mut variables = FixedBitSet::with_capacity(self.machine.variables.len());
+        variables.extend(self.deciding(minds_errors).ones().filter(|&own| own < self.machine.variables.len()));
+        variables
+    }
+
+    /// Whether payloads do more than show in outputs.
+    pub fn do_payloads_decide(&self) -> bool {
+        self.deciding(true).contains(self.machine.variables.len())
+    }
+
+    fn deciding(&self, minds_errors: bool) -> FixedBitSet {
+        let mut deciding = FixedBitSet::with_capacity(self.machine.variables.len() + 1);
         self.machine.guards().for_each(|guard| deciding.extend(self.of_block(&guard.body).reads));
         let mut flows = Vec::new();
         self.machine.actions().for_each(|code| self.list_flows(&code.body, &BTreeSet::new(), &mut flows));

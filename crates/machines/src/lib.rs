@@ -1,12 +1,47 @@
 //! State machines: one model for every format, its interpreter, and the tests that walk it.
+//!
+//! ```
+//! use fewest_machines::read::Model;
+//! use fewest_machines::survey::{Options, Survey};
+//!
+//! let chart = r#"<scxml>
+//!     <state id="shut"><transition event="open" target="ajar"/></state>
+//!     <state id="ajar"><transition event="close" target="shut"/></state>
+//! </scxml>"#;
+//! let model = Model::parse(fewest_model::Source::new("door.scxml", chart), None)?;
+//! let tests = Survey::new(&model.machines[0], Options::default()).generate().tests;
+//! assert_eq!(tests[0].steps(), 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+pub mod adapter;
+pub mod check;
 pub mod code;
 mod cpp;
+pub mod drawing;
 mod footprint;
+pub mod goal;
+pub mod graph;
 pub mod interpreter;
 mod javascript;
 pub mod machine;
+pub mod payloads;
 pub mod read;
+pub mod suite;
+pub mod survey;
 mod umlrt;
 pub mod value;
+pub mod walk;
 pub mod xml;
+
+/// The most characters of a user's text that a message quotes.
+const LONGEST_QUOTE: usize = 80;
+
+/// The start of a text, on one line.
+fn brief(text: &str) -> String {
+    let mut text = text.split_whitespace().take(LONGEST_QUOTE).collect::<Vec<_>>().join(" ");
+    if let Some((end, _)) = text.char_indices().nth(LONGEST_QUOTE) {
+        text.replace_range(end.., "...");
+    }
+    text
+}

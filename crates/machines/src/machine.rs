@@ -32,7 +32,8 @@ pub struct Machine {
     pub transitions: Vec<Transition>,
     /// The events that the environment may send. Those of timers are not among them.
     pub inputs: Vec<Event>,
-    /// Those inputs that the machine also sends itself. Tests send one only if a transition cannot be taken otherwise.
+    /// Those inputs that are hardly meant to come from outside, such as events that the machine raises itself. Tests send
+    /// one only if a transition cannot be taken otherwise.
     pub own_events: Vec<Name>,
     /// The parameters of the start, which the initial transition reads as its payload.
     pub start_parameters: Vec<Field>,

@@ -76,12 +76,13 @@ fn numeric(builtin: Builtin, mode: Mode, arguments: &[Value]) -> Option<f64> {
         Builtin::Round => number(0).round(),
         Builtin::Trunc => number(0).trunc(),
         Builtin::Sqrt => number(0).sqrt(),
+        Builtin::Pow if mode == Mode::Script && number(0).abs() == 1.0 && !number(1).is_finite() => f64::NAN,
         Builtin::Pow => libm::pow(number(0), number(1)),
         Builtin::Exp => libm::exp(number(0)),
         Builtin::Log => libm::log(number(0)),
         Builtin::Sin => libm::sin(number(0)),
         Builtin::Cos => libm::cos(number(0)),
-        Builtin::ParseInt => parse_int(script::to_text(argument(0)).trim(), number(1) as u32),
+        Builtin::ParseInt => parse_int(script::to_text(argument(0)).trim(), script::to_int32(argument(1)) as u32),
         Builtin::ParseFloat => {
             let text = script::to_text(argument(0));
             let text = text.trim_start();
@@ -170,6 +171,9 @@ fn of_text(builtin: Builtin, mode: Mode, text: &str, arguments: &[Value]) -> Opt
             Value::text(String::from_utf8_lossy(cut(builtin, text.as_bytes(), arguments)))
         }
         Builtin::IndexOf => found((bound(0)..=own.len()).find(is_at)),
+        Builtin::LastIndexOf if arguments.get(1).is_some_and(|end| script::to_number(end).is_nan()) => {
+            found((0..=own.len()).rfind(is_at))
+        }
         Builtin::LastIndexOf => found((0..=bound(own.len())).rfind(is_at)),
         Builtin::StartsWith => Value::Bool(is_at(&bound(0))),
         Builtin::EndsWith => Value::Bool(own[..bound(own.len())].ends_with(&part)),

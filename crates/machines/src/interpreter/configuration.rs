@@ -158,6 +158,8 @@ pub enum FaultKind {
     Thrown(String),
     /// No branch of this pseudostate was enabled.
     Stuck(StateId),
+    /// The machine sends itself an event whose name is unknown, so anything may follow.
+    UnknownEvent,
     /// The step was given up.
     Bound(Bound),
 }
@@ -196,12 +198,12 @@ impl Bound {
 impl fmt::Display for Bound {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let what = match self {
-            Bound::Transitions => "transitions in one step, as in a loop of eventless transitions",
-            Bound::Operations => "operations in one step",
+            Bound::Transitions => "transitions, as in a loop of eventless transitions",
+            Bound::Operations => "operations",
             Bound::Depth => "nested calls and expressions",
             Bound::Size => "bytes and items in one value",
             Bound::Timers => "running timers or deferred events",
-            Bound::Decisions => "branches on undetermined values in one step",
+            Bound::Decisions => "branches on undetermined values",
         };
         write!(out, "the bound of {} {what}", self.limit())
     }
@@ -218,7 +220,8 @@ impl Fault {
             FaultKind::Assertion(message) => format!("an assertion fails: {message}"),
             FaultKind::Thrown(message) => format!("an error is thrown: {message}"),
             FaultKind::Stuck(state) => format!("no branch of {} is enabled", machine.states[*state].name),
-            FaultKind::Bound(bound) => format!("{bound} is reached"),
+            FaultKind::UnknownEvent => "the machine sends itself an unknown event".to_owned(),
+            FaultKind::Bound(bound) => format!("a step reaches {bound}"),
         }
     }
 }

@@ -26,6 +26,7 @@ impl Run<'_, '_> {
             }
             (Effect::Raise | Effect::Post | Effect::StartTimer { .. }, Some(blame)) => {
                 self.step.guess.get_or_insert(blame);
+                return Err(self.fault(FaultKind::UnknownEvent));
             }
             (Effect::Raise, None) => self.raised.push_back(message()),
             (Effect::Post, None) => self.posted.push_back(message()),

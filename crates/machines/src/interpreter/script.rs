@@ -91,7 +91,7 @@ pub(super) fn from_units(units: &[u16]) -> Value {
     Value::text(String::from_utf16_lossy(units))
 }
 
-fn to_int32(value: &Value) -> i32 {
+pub(super) fn to_int32(value: &Value) -> i32 {
     let number = to_number(value);
     if number.is_finite() { (number.trunc() % 4_294_967_296.0) as i64 as i32 } else { 0 }
 }

@@ -41,7 +41,9 @@ impl Format {
         let head = String::from_utf8_lossy(&bytes[..bytes.len().min(8192)]);
         match head.trim_start_matches('\u{feff}').trim_start().as_bytes().first()? {
             b'<' if head.contains("<scxml") => Some(Format::Scxml),
-            b'{' if head.contains("\"models\"") && !head.contains("\"nodes\"") => Some(Format::GraphWalker),
+            b'{' if head.contains("\"models\"") && (head.contains("\"vertices\"") || !head.contains("\"nodes\"")) => {
+                Some(Format::GraphWalker)
+            }
             _ => None,
         }
     }
@@ -69,6 +71,8 @@ pub fn files(folder: &Path) -> Vec<(PathBuf, Format)> {
 pub struct Model {
     /// At least one, each with a name of its own.
     pub machines: Vec<Machine>,
+    /// The names of the machines that [`Model::pick`] dropped.
+    pub left_out: Vec<String>,
     /// What was passed over, and why.
     pub warnings: Vec<Diagnostic>,
 }
@@ -131,7 +135,8 @@ impl Model {
         let at = names().position(|own| own == name).or_else(|| names().position(|own| own.eq_ignore_ascii_case(name)));
         let missing = || Diagnostic::error(format!("no capsule with a state machine is called `{name}`"));
         let at = at.ok_or_else(|| missing().with_nearest(name, names()))?;
-        self.machines = vec![self.machines.swap_remove(at)];
+        let picked = vec![self.machines.remove(at)];
+        self.left_out = std::mem::replace(&mut self.machines, picked).into_iter().map(|other| other.name).collect();
         Ok(())
     }
 }

@@ -1,7 +1,12 @@
 //! The crate's tests, as one binary.
 
+mod adapter;
+mod charts;
+mod javascript;
 mod published;
+mod support;
 mod uml_rt;
+mod walks;
 
 use std::path::{Path, PathBuf};
 

@@ -18,6 +18,17 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '$')).filter(|word| !word.is_empty())
 }
 
+/// An action in the few words that a diagram has room for.
+fn summary(action: Element) -> Option<String> {
+    let any = |names: &[&str]| names.iter().find_map(|&name| action.attribute(name)).unwrap_or("...");
+    match action.tag_name().name() {
+        "log" | "editorinfo" => None,
+        "assign" | "data" | "var" => Some(format!("{} = {}", any(&["location", "id", "name"]), any(&["expr"]))),
+        "script" => Some(action.text().unwrap_or(any(&["src"])).trim().to_owned()),
+        name => Some(format!("{name} {}", any(&["event", "eventexpr", "sendid", "cond", "array"]))),
+    }
+}
+
 impl<'x> Reader<'x> {
     /// The children of `block` as one piece of code.
     pub(super) fn content(&mut self, block: Element<'x>) -> Result<Code, Diagnostic> {
@@ -25,7 +36,7 @@ impl<'x> Reader<'x> {
     }
 
     pub(super) fn code(&mut self, block: Element<'x>, elements: &[Element<'x>]) -> Result<Code, Diagnostic> {
-        let text = elements.iter().map(|&element| self.written(element)).join(" ");
+        let text = elements.iter().filter_map(|&element| summary(element)).join("; ");
         Ok(Code { site: self.site(block), text, body: self.statements(elements)? })
     }
 

@@ -32,13 +32,17 @@ pub(super) fn list_inputs(machine: &mut Machine) {
         .collect_vec();
     let name_of = |trigger: &&Trigger| if &*trigger.event == "*" { "other".into() } else { trigger.event.clone() };
     let compared = texts.into_iter().filter(|text| triggers.iter().any(|trigger| trigger.matches(text)));
-    let names = triggers.iter().map(name_of).chain(compared).unique();
+    let stand_ins = triggers.iter().filter_map(|trigger| next_number(trigger, &triggers));
+    let others = compared.chain(stand_ins).filter(|name| triggers.iter().all(|own| own.event != *name)).collect_vec();
+    let names = triggers.iter().map(name_of).chain(others.iter().cloned()).unique();
     let names = names.filter(|name| !timed.contains(name) && !name.starts_with("done.state")).collect_vec();
+    // A bare prefix such as `DIGIT` is hardly an event either, if there is a whole name that does the same.
     let is_own = |name: &&Name| {
         let prefix = Trigger { event: (*name).clone(), guard: None };
         prefix.matches("error.execution")
             || prefix.matches("done.state")
             || raised.iter().chain(&timed).any(|own| prefix.matches(own))
+            || others.iter().any(|own| own != *name && prefix.matches(own))
     };
     let own_events = names.iter().filter(is_own).cloned().collect();
     let reads = machine.transitions.iter().filter_map(|transition| {
@@ -62,6 +66,12 @@ pub(super) fn list_inputs(machine: &mut Machine) {
         }
     };
     (machine.inputs, machine.own_events) = (names.into_iter().map(event).collect(), own_events);
+}
+
+/// For a trigger `DIGIT` beside one for `DIGIT.0`, the name `DIGIT.1`.
+fn next_number(prefix: &Trigger, triggers: &[&Trigger]) -> Option<Name> {
+    let number = |other: &&Trigger| other.event.strip_prefix(&*prefix.event)?.strip_prefix('.')?.parse::<u32>().ok();
+    triggers.iter().filter_map(number).max().map(|last| format!("{}.{}", prefix.event, u64::from(last) + 1).into())
 }
 
 fn constant_text(expr: &Expr) -> Option<Name> {

@@ -1,0 +1,261 @@
+//! Explores a machine as far as it takes to know what can be covered.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::code::{OpaqueId, UNSOLVED};
+use crate::goal::{Goal, Obligation};
+use crate::graph::{BEFORE, Graph, View};
+use crate::interpreter::{Configuration, Fault, Input, Interpreter};
+use crate::machine::{Machine, Semantics, payload};
+use crate::payloads::{Payloads, Samples};
+use crate::value::{Field, Value};
+
+/// How many configurations the first round explores beyond a few for each state, and by what each later round grows.
+const FIRST_ROUND: usize = 2000;
+const GROWTH: usize = 8;
+
+/// A variable that has had more values is taken for a counter, and left out of proofs.
+const MOST_VALUES: usize = 24;
+
+/// How far to explore.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// What is to be covered. Exploring ends once all of it is reached.
+    pub goal: Goal,
+    /// The most configurations.
+    pub most_configurations: usize,
+    /// Whether to explore on even then, and to look for overlapping guards.
+    pub is_thorough: bool,
+    /// Chooses among walks that are about equally short.
+    pub seed: u64,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { goal: Goal::default(), most_configurations: 100_000, is_thorough: false, seed: 0 }
+    }
+}
+
+/// Whether an obligation can be met.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// A test can meet it.
+    Certain,
+    /// Nothing can.
+    Never,
+    /// No test was found, but there may be one.
+    Undecided(Doubt),
+}
+
+/// What kept an obligation from being decided.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Doubt {
+    /// The way there depends on this snippet.
+    Opaque(OpaqueId),
+    /// The step that meets it ends in this fault, or it may lie behind this bound of the interpreter.
+    Fault(Fault),
+    /// Exploring stopped at its bound.
+    Bound,
+    /// Only some payloads were tried.
+    Payloads,
+}
+
+/// What is known of a machine's behaviour.
+pub struct Survey<'m> {
+    /// What ran the steps.
+    pub interpreter: Interpreter<'m>,
+    /// How far it was asked to go.
+    pub options: Options,
+    /// What it found.
+    pub graph: Graph,
+    /// Every state and transition, and for [`Goal::Pairs`] the pairs that were found.
+    pub reach: BTreeMap<Obligation, Reach>,
+    /// Whether the payloads led every way that any could have.
+    pub is_exhaustive: bool,
+}
+
+/// Payloads about which nothing is known, so that every guard on them goes both ways.
+struct Unknowns;
+
+impl Payloads for Unknowns {
+    fn offer(&mut self, _: Option<&Configuration>, _: &Input, parameters: &[Field]) -> Vec<Value> {
+        vec![payload(parameters, parameters.iter().map(|_| Value::Unknown(UNSOLVED)))]
+    }
+
+    fn is_exhaustive(&self) -> bool {
+        true
+    }
+}
+
+impl<'m> Survey<'m> {
+    /// Explores a machine with sampled payloads.
+    pub fn new(machine: &'m Machine, options: Options) -> Survey<'m> {
+        Survey::with_payloads(machine, options, &mut Samples::new(machine))
+    }
+
+    /// Explores a machine. At first it tells apart as little, and sends as few events, as is likely to do.
+    pub fn with_payloads(machine: &'m Machine, options: Options, payloads: &mut dyn Payloads) -> Survey<'m> {
+        let mut interpreter = Interpreter::new(machine);
+        interpreter.seeks_overlaps = options.is_thorough;
+        let hears_errors = machine.semantics == Semantics::Scxml
+            && machine.transitions.iter().flat_map(|own| &own.triggers).any(|own| own.matches("error.execution"));
+        let strict = interpreter.deciding_variables(true);
+        let kept = if hears_errors || machine.semantics != Semantics::Scxml {
+            strict.clone()
+        } else {
+            interpreter.deciding_variables(false)
+        };
+        let mut view = View { kept, is_coarse: false, withheld: machine.own_events.iter().cloned().collect() };
+        let graph = Graph::new(view.clone());
+        let mut survey = Survey { interpreter, options, graph, reach: BTreeMap::new(), is_exhaustive: true };
+        loop {
+            survey.explore(payloads, !hears_errors);
+            let missing = survey.reach.iter().filter(|own| *own.1 != Reach::Certain).map(|own| *own.0).collect_vec();
+            let triggers = missing.iter().flat_map(|missing| match missing {
+                Obligation::Transition(transition) => &machine.transitions[*transition].triggers[..],
+                _ => &[],
+            });
+            let needed: FxHashSet<_> =
+                triggers.flat_map(|own| view.withheld.iter().filter(|name| own.matches(name)).cloned()).collect();
+            if !needed.is_empty() {
+                view.withheld.retain(|name| !needed.contains(name));
+            } else if !missing.is_empty() && (view.kept != strict || !view.withheld.is_empty()) {
+                // Nothing is unreachable until all has been tried. If that adds nothing, the first graph serves better.
+                let narrow = std::mem::replace(&mut survey.graph, Graph::new(View { kept: strict, ..View::default() }));
+                let known = survey.reach.clone().into_iter().filter(|own| own.1 == Reach::Certain);
+                survey.explore(payloads, !hears_errors);
+                if missing.iter().all(|missing| survey.reach[missing] != Reach::Certain) && options.goal != Goal::Pairs
+                {
+                    survey.graph = narrow;
+                    survey.reach.extend(known);
+                }
+                return survey;
+            } else {
+                return survey;
+            }
+            survey.graph = Graph::new(view.clone());
+        }
+    }
+
+    /// The machine.
+    pub fn machine(&self) -> &'m Machine {
+        self.interpreter.machine
+    }
+
+    fn explore(&mut self, payloads: &mut dyn Payloads, may_prove: bool) {
+        let (machine, limit) = (self.machine(), self.options.most_configurations);
+        let mut most = limit.min(FIRST_ROUND + 4 * machine.states.len());
+        let mut impossible = None;
+        loop {
+            self.graph.grow(&self.interpreter, payloads, most);
+            self.is_exhaustive = payloads.is_exhaustive();
+            self.judge();
+            if may_prove && self.reach.values().any(|reach| matches!(reach, Reach::Undecided(_))) {
+                let impossible = impossible.get_or_insert_with(|| self.prove_impossible());
+                self.reach.extend(impossible.iter().map(|&obligation| (obligation, Reach::Never)));
+            }
+            let is_open =
+                self.reach.values().any(|reach| matches!(reach, Reach::Undecided(_))) || self.may_lack_pairs();
+            if most == limit || !self.graph.has_frontier() || !is_open && !self.options.is_thorough {
+                return;
+            }
+            most = limit.min(most.saturating_mul(GROWTH));
+        }
+    }
+
+    /// Whether pairs are the goal, and some that the diagram has were neither found nor ruled out.
+    pub fn may_lack_pairs(&self) -> bool {
+        let machine = self.machine();
+        let lacks = |(first, own): (usize, &crate::machine::Transition)| {
+            let mut next = own.targets.iter().flat_map(|&target| &machine.states[target].outgoing);
+            !own.is_implicit && next.any(|&second| !self.reach.contains_key(&Obligation::Pair(first, second)))
+        };
+        self.options.goal == Goal::Pairs
+            && !self.graph.is_complete()
+            && (machine.semantics != Semantics::Walk || machine.transitions.iter().enumerate().any(lacks))
+    }
+
+    /// What may lie beyond the graph, unless it is complete and its payloads are exhaustive.
+    pub fn beyond(&self) -> Doubt {
+        match &self.graph.cut {
+            _ if self.graph.has_frontier() => Doubt::Bound,
+            Some(fault) => Doubt::Fault(fault.clone()),
+            None => Doubt::Payloads,
+        }
+    }
+
+    fn judge(&mut self) {
+        let (machine, graph) = (self.machine(), &self.graph);
+        let unseen =
+            if graph.is_complete() && self.is_exhaustive { Reach::Never } else { Reach::Undecided(self.beyond()) };
+        self.reach = machine.obligations().map(|obligation| (obligation, unseen.clone())).collect();
+        for label in graph.labels() {
+            let doubt =
+                label.guess.map(Doubt::Opaque).or_else(|| label.fault.clone().map(|fault| Doubt::Fault(*fault)));
+            for obligation in machine.covered_by(None, &label.transitions, &label.entered) {
+                if let Some(reach) =
+                    self.reach.get_mut(&obligation).filter(|reach| doubt.is_none() || **reach == unseen)
+                {
+                    *reach = doubt.clone().map_or(Reach::Certain, Reach::Undecided);
+                }
+            }
+        }
+        if self.options.goal == Goal::Pairs {
+            let (mut seen, mut open) = (FxHashSet::default(), vec![(BEFORE, None)]);
+            while let Some((node, last)) = open.pop() {
+                for &edge in &graph.edges()[graph.leaving(node)] {
+                    let (Some(to), label) = (graph.sure_end(edge), graph.label(edge)) else { continue };
+                    self.reach
+                        .extend(machine.covered_by(last, &label.transitions, &[]).map(|own| (own, Reach::Certain)));
+                    let next = (to, label.transitions.last().copied().or(last));
+                    open.extend(seen.insert(next).then_some(next));
+                }
+            }
+        }
+    }
+
+    /// What the machine cannot reach even if its counters and payloads may have any value at any time.
+    fn prove_impossible(&self) -> BTreeSet<Obligation> {
+        let machine = self.machine();
+        let mut kept = FixedBitSet::with_capacity(machine.variables.len());
+        kept.extend(self.graph.varieties().into_iter().filter(|own| own.1 <= MOST_VALUES).map(|own| own.0));
+        let mut coarse = Graph::new(View { kept, is_coarse: true, ..View::default() });
+        coarse.grow(&Interpreter::new(machine), &mut Unknowns, self.options.most_configurations / 10);
+        let mut impossible: BTreeSet<_> = machine.obligations().filter(|_| coarse.is_complete()).collect();
+        for label in coarse.labels() {
+            machine.covered_by(None, &label.transitions, &label.entered).for_each(|own| _ = impossible.remove(&own));
+        }
+        impossible
+    }
+
+    /// The obligations of the goal whose reach is such.
+    pub fn owed(&self, is_such: impl Fn(&Reach) -> bool) -> Vec<Obligation> {
+        self.reach.iter().filter(|own| self.options.goal.owes(*own.0) && is_such(own.1)).map(|own| *own.0).collect()
+    }
+
+    /// The doubt as a clause, such as "it depends on `rand()` (a.art:7)".
+    pub fn explain(&self, doubt: &Doubt) -> String {
+        let machine = self.machine();
+        match doubt {
+            Doubt::Opaque(snippet) => match machine.opaque.get(*snippet) {
+                Some(opaque) => format!("the way there depends on `{}` ({})", crate::brief(&opaque.text), opaque.site),
+                None => "the way there depends on a value that cannot be computed".to_owned(),
+            },
+            Doubt::Fault(fault) => format!("{} ({})", fault.describe(machine), fault.site),
+            Doubt::Payloads => "none of the payloads that were tried leads there".to_owned(),
+            Doubt::Bound => {
+                let most = self.options.most_configurations;
+                let bound = if self.graph.node_count() > most { "" } else { "the work for " };
+                let widest =
+                    self.graph.varieties().into_iter().filter(|own| own.1 > MOST_VALUES).max_by_key(|own| own.1);
+                let cause =
+                    widest.map(|own| format!(", as `{}` keeps taking new values", machine.variables[own.0].name));
+                format!("exploring stopped at the bound of {bound}{most} configurations{}", cause.unwrap_or_default())
+            }
+        }
+    }
+}
