@@ -33,6 +33,8 @@ pub use fewest_explore as explore;
 pub use fewest_explore::__hooks;
 pub use fewest_explore::{Choices, Explorer, explore, mcdc, symbolic};
 pub use fewest_logic as logic;
+#[cfg(feature = "machines")]
+pub use fewest_machines as machines;
 pub use fewest_mcdc as mcdc;
 pub use fewest_model as model;
 pub use fewest_rank as rank;

@@ -20,7 +20,7 @@ pub struct Arguments {
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
-    /// For decision tables, list notes too, and more than the first 1,000 faults
+    /// List more than the first 1,000 faults, and for decision tables notes too
     #[arg(long)]
     all: bool,
     #[command(flatten)]
@@ -32,6 +32,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     match arguments.model.read()? {
         AnyModel::Parameters(model) => check_parameters(arguments, model.space, pages),
         AnyModel::Tables(model) => super::tables::check::run(&model, arguments.json, arguments.all, pages),
+        AnyModel::Machines(model) => {
+            super::machines::check::run(&model, &arguments.model, arguments.json, arguments.all, pages)
+        }
         AnyModel::Formulas(formulas) => {
             let outlets = mcdc::Outlets { subject: &arguments.model.path, is_json: arguments.json, pages };
             mcdc::formulas::check(&formulas, outlets)

@@ -10,6 +10,8 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::input::{self, AnyModel, GoalFlags, ModelFlags};
+use super::machines::Diagram;
+use super::machines::cover::Showing;
 use super::outcome::{Failure, Verdict};
 use super::pages::{PageFlags, Pages, parameters};
 use super::sample::{RangeFlags, refuse};
@@ -35,6 +37,9 @@ pub struct Arguments {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    /// Draw a state machine with its coverage instead
+    #[arg(long, value_name = "NAME", ignore_case = true, conflicts_with = "json")]
+    format: Option<Diagram>,
     #[command(flatten)]
     ranges: RangeFlags,
     #[command(flatten)]
@@ -62,7 +67,24 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     if matches!(model, AnyModel::Formulas(_) | AnyModel::Measured(_)) {
         refuse(&[&arguments.goal.for_combinations()[..], &arguments.ranges.for_ranges()].concat(), "is not for MC/DC")?;
     }
+    arguments.goal.refuse_unless_machine(&model)?;
+    refuse(
+        &[("--format", arguments.format.is_some() && !matches!(model, AnyModel::Machines(_)))],
+        "is for state machines",
+    )?;
     match model {
+        AnyModel::Machines(model) => {
+            refuse(&arguments.ranges.for_ranges(), "is not for state machines")?;
+            let showing =
+                Showing { is_json: arguments.json, lists_all: arguments.all, diagram: arguments.format, pages };
+            super::machines::cover::run(
+                &model,
+                &arguments.model,
+                arguments.goal.for_machines()?,
+                arguments.suite()?,
+                showing,
+            )
+        }
         AnyModel::Parameters(model) => cover_combinations(arguments, model.space, pages),
         AnyModel::Tables(model) => {
             refuse(&arguments.goal.for_combinations(), "is not for decision tables")?;

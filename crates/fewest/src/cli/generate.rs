@@ -14,6 +14,7 @@ use super::destination::Destination;
 use super::effort::EffortFlags;
 use super::input::{AnyModel, GoalFlags, ModelFlags};
 use super::keep::Keep;
+use super::machines::Diagram;
 use super::outcome::{Failure, Verdict};
 use super::pages::{self, PageFlags, Pages};
 use super::sample::{RangeFlags, SampleFlags, refuse};
@@ -80,6 +81,11 @@ enum Format {
     /// DMN TCK test cases, for decision tables
     #[value(alias = "xml")]
     Tck,
+    /// A state machine with its coverage, for Graphviz
+    #[value(alias = "graphviz")]
+    Dot,
+    /// The same for Mermaid
+    Mermaid,
 }
 
 /// A plain number is seconds.
@@ -94,7 +100,10 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let start = Instant::now();
     let points = arguments.sample.points(arguments.goal.sampling_method(), arguments.seed)?;
-    let mut space = match arguments.model.read()? {
+    let model = arguments.model.read()?;
+    arguments.goal.refuse_unless_machine(&model)?;
+    let mut space = match model {
+        AnyModel::Machines(model) => return walk_machines(arguments, &model),
         AnyModel::Parameters(model) => model.space,
         AnyModel::Tables(model) => return cover_rules(arguments, &model, points),
         AnyModel::Formulas(formulas) => return cover_formulas(arguments, &formulas),
@@ -132,6 +141,26 @@ fn cover_rules(
     pages.write(|| pages::tables::generated(page, model, &chosen.tests, goal))?;
     terminal::say(&chosen.account);
     Ok(chosen.verdict)
+}
+
+fn walk_machines(arguments: &Arguments, model: &fewest::machines::read::Model) -> Result<Verdict, Failure> {
+    refuse(&[&arguments.for_covering()[..], &arguments.ranges.for_ranges()].concat(), "is not for state machines")?;
+    let (goal, destination, pages) = (arguments.goal.for_machines()?, arguments.destination()?, arguments.pages()?);
+    let diagram = match arguments.format {
+        Some(Format::Dot) => Some(Diagram::Dot),
+        Some(Format::Mermaid) => Some(Diagram::Mermaid),
+        Some(_) => None,
+        None => arguments.output.as_deref().and_then(Diagram::of_ending),
+    };
+    let format = diagram.is_none().then(|| arguments.format(&destination, None)).transpose()?.unwrap_or_default();
+    let options = fewest::machines::survey::Options { goal, seed: arguments.seed, ..Default::default() };
+    let surveys = arguments.model.machines.survey(model, options);
+    let chosen = super::machines::generate::Chosen::generate(&surveys, arguments.most_tests.map(usize::from));
+    destination.write(&diagram.map_or_else(|| chosen.write(format), |diagram| Ok(chosen.draw(diagram)))?)?;
+    let page = arguments.model.page("gen", &chosen.account, chosen.verdict() == Verdict::AllIsWell);
+    super::machines::report(pages, page, || chosen.write(SuiteFormat::Json))?;
+    terminal::say(&chosen.account);
+    Ok(chosen.verdict())
 }
 
 fn cover_formulas(arguments: &Arguments, formulas: &fewest::mcdc::Formulas) -> Result<Verdict, Failure> {
@@ -251,6 +280,9 @@ impl Arguments {
             Some(Format::Markdown) => SuiteFormat::Markdown,
             Some(Format::Xlsx) => SuiteFormat::Xlsx,
             Some(Format::Github) => SuiteFormat::Github,
+            Some(Format::Dot | Format::Mermaid) => {
+                return Err(Failure::BadInput("diagrams are for state machines".to_owned()));
+            }
             Some(Format::Tck) => return Err(Failure::BadInput("--format tck is for decision tables".to_owned())),
             None if ["xls", "xlsm", "ods", "gz", "xml", "yml", "yaml", "html"].into_iter().any(is_foreign) => {
                 let endings = ".tsv, .csv, .json, .md or .xlsx";

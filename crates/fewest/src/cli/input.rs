@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use fewest::model::{Diagnostic, Model, Source, Space, SuiteFile, Syntax, decode_model, model_file, read_bytes};
 use fewest::verify::{self, Flaw};
-use fewest::{covering, mcdc, sampling, tables};
+use fewest::{covering, machines, mcdc, sampling, tables};
 use itertools::Itertools;
 
+use super::machines::MachineFlags;
 use super::outcome::Failure;
 use super::ranking::diagnosed;
 use super::terminal;
@@ -16,12 +17,14 @@ const LONGEST_QUOTE: usize = 160;
 
 #[derive(clap::Args)]
 pub struct ModelFlags {
-    /// A PICT, ACTS, CTWedge, CASA, DIMACS or TOML model, a sheet of parameters, decision tables in DMN, JDM or a sheet, Boolean formulas (.bool), or an audio plugin
+    /// A PICT, ACTS, CTWedge, CASA, DIMACS or TOML model, a sheet of parameters, decision tables in DMN, JDM or a sheet, state machines in SCXML, GraphWalker or UML-RT, Boolean formulas (.bool), or an audio plugin
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
-    /// The model's syntax: pict, acts, ctwedge, casa, dimacs, toml, sheet, dmn, jdm, table or bool [default: by its ending or content]
+    /// The model's syntax: pict, acts, ctwedge, casa, dimacs, toml, sheet, dmn, jdm, table, scxml, graphwalker, uml-rt or bool [default: by its ending or content]
     #[arg(long, value_name = "NAME")]
     from: Option<Reader>,
+    #[command(flatten)]
+    pub machines: MachineFlags,
     #[cfg(feature = "audio")]
     #[command(flatten)]
     pub plugin: super::audio::PluginFlags,
@@ -32,6 +35,7 @@ pub struct ModelFlags {
 pub enum Reader {
     Parameters(Syntax),
     Tables(tables::Format),
+    Machines(machines::read::Format),
     Formulas,
 }
 
@@ -40,6 +44,7 @@ pub enum Reader {
 pub enum AnyModel {
     Parameters(Model),
     Tables(tables::Model),
+    Machines(machines::read::Model),
     Formulas(mcdc::Formulas),
     /// Tests of Rust code, with the decisions that they evaluated.
     Measured(mcdc::Suite),
@@ -53,6 +58,9 @@ impl std::str::FromStr for Reader {
             "dmn" => Ok(Reader::Tables(tables::Format::Dmn)),
             "jdm" => Ok(Reader::Tables(tables::Format::Jdm)),
             "table" => Ok(Reader::Tables(tables::Format::Sheet)),
+            "scxml" => Ok(Reader::Machines(machines::read::Format::Scxml)),
+            "graphwalker" => Ok(Reader::Machines(machines::read::Format::GraphWalker)),
+            "uml-rt" | "umlrt" | "art" | "papyrus-rt" | "emx" => Ok(Reader::Machines(machines::read::Format::UmlRt)),
             "bool" => Ok(Reader::Formulas),
             _ => name.parse().map(Reader::Parameters),
         }
@@ -74,6 +82,13 @@ pub struct GoalFlags {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Goal {
+    /// Every transition of a state machine that can be taken; usual for those
+    Transitions,
+    /// Every state that can be entered
+    States,
+    /// Every two adjacent transitions that can be taken one after the other
+    #[value(alias = "transition-pairs")]
+    Pairs,
     /// For each condition, two tests in which only it and the outcome differ; usual for formulas
     #[value(aliases = ["unique-cause", "unique-cause-mcdc"])]
     Mcdc,
@@ -87,6 +102,7 @@ impl Goal {
         match self {
             Goal::Mcdc => Some(mcdc::Criterion::UniqueCause),
             Goal::MaskingMcdc => Some(mcdc::Criterion::Masking),
+            Goal::Transitions | Goal::States | Goal::Pairs => None,
         }
     }
 }
@@ -119,6 +135,27 @@ impl GoalFlags {
     /// The kind of MC/DC that is asked for, if any.
     pub fn criterion(&self) -> Option<mcdc::Criterion> {
         self.goal.and_then(Goal::criterion)
+    }
+
+    /// What to cover in state machines.
+    pub fn for_machines(&self) -> Result<machines::goal::Goal, Failure> {
+        let unfit = [
+            ("-t", self.strength.is_some()),
+            ("--method", self.method.is_some()),
+            ("MC/DC", self.criterion().is_some()),
+        ];
+        super::sample::refuse(&unfit, "is not for state machines")?;
+        Ok(match self.goal {
+            Some(Goal::States) => machines::goal::Goal::States,
+            Some(Goal::Pairs) => machines::goal::Goal::Pairs,
+            _ => machines::goal::Goal::Transitions,
+        })
+    }
+
+    /// Refuses a goal that only a state machine has, unless the model is one.
+    pub fn refuse_unless_machine(&self, model: &AnyModel) -> Result<(), Failure> {
+        let is_unfit = self.goal.is_some() && self.criterion().is_none() && !matches!(model, AnyModel::Machines(_));
+        super::sample::refuse(&[("this --goal", is_unfit)], "is for state machines")
     }
 
     /// Parameters owe their combinations and nothing else.
@@ -171,6 +208,7 @@ impl ModelFlags {
         ModelFlags {
             path,
             from,
+            machines: MachineFlags::default(),
             #[cfg(feature = "audio")]
             plugin: Default::default(),
         }
@@ -191,12 +229,36 @@ impl ModelFlags {
 
     /// Reads the model and shows its warnings. The file is read once, as it may be a pipe.
     pub fn read(&self) -> Result<AnyModel, Failure> {
+        let mut model = self.read_whole()?;
+        match (&mut model, &self.machines.capsule) {
+            (AnyModel::Machines(model), Some(name)) => model.pick(name).map_err(diagnosed)?,
+            (AnyModel::Machines(_), None) => {}
+            _ => super::sample::refuse(&self.machines.given(), "is for state machines")?,
+        }
+        Ok(model)
+    }
+
+    /// The files of a folder that holds state machines, and no model of parameters.
+    fn machine_files(&self) -> Vec<PathBuf> {
+        let is_meant =
+            matches!(self.from, Some(Reader::Machines(_))) || self.from.is_none() && !model_file(&self.path).is_file();
+        let files = (is_meant && self.path.is_dir()).then(|| machines::read::files(&self.path));
+        files.into_iter().flatten().map(|file| file.0).collect()
+    }
+
+    fn read_whole(&self) -> Result<AnyModel, Failure> {
         #[cfg(feature = "audio")]
         if let Some(model) = self.plugin.read(&self.path, self.is_plugin())? {
             return Ok(AnyModel::Parameters(model));
         }
         if self.from.is_none() && mcdc::Suite::is_recording(&self.path) {
             return mcdc::Suite::read_recording(&self.path).map(AnyModel::Measured).map_err(diagnosed);
+        }
+        if !self.machine_files().is_empty() {
+            let format = if let Some(Reader::Machines(format)) = self.from { Some(format) } else { None };
+            let model = machines::read::Model::read(&self.path, format).map_err(diagnosed)?;
+            terminal::say(&model.warnings.iter().join("\n\n"));
+            return Ok(AnyModel::Machines(model));
         }
         let path = model_file(&self.path);
         let bytes = read_bytes(&path).map_err(|error| Failure::Diagnosed(error.to_string()))?;
@@ -206,7 +268,11 @@ impl ModelFlags {
             return source().and_then(|own| mcdc::Suite::parse(&own)).map(AnyModel::Measured).map_err(diagnosed);
         }
         let reader = self.from.or(mcdc::Formulas::is_file(&path).then_some(Reader::Formulas));
+        let reader = reader.or_else(|| machines::read::Format::of(&name, &bytes).map(Reader::Machines));
         let model = match reader.or_else(|| tables::Format::of(&name, &bytes).map(Reader::Tables)) {
+            Some(Reader::Machines(format)) => {
+                machines::read::Model::decode(&path, &bytes, Some(format)).map(AnyModel::Machines)
+            }
             Some(Reader::Formulas) => mcdc::Formulas::parse(&source().map_err(diagnosed)?).map(AnyModel::Formulas),
             Some(Reader::Tables(format)) => tables::Model::decode(&name, &bytes, Some(format)).map(AnyModel::Tables),
             Some(Reader::Parameters(syntax)) => decode_model(&path, &bytes, Some(syntax)).map(AnyModel::Parameters),
@@ -216,6 +282,7 @@ impl ModelFlags {
         let warnings = match &model {
             AnyModel::Parameters(model) => &model.warnings,
             AnyModel::Tables(model) => &model.warnings,
+            AnyModel::Machines(model) => &model.warnings,
             AnyModel::Formulas(_) | AnyModel::Measured(_) => return Ok(model),
         };
         terminal::say(&warnings.iter().join("\n\n"));
@@ -225,7 +292,7 @@ impl ModelFlags {
     /// Every file that may be part of the model: a folder holds its model, and a CASA model comes as a pair.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let pair = ["constraints", "model", "citmodel"].map(|ending| self.path.with_extension(ending));
-        [self.path.clone(), self.path.join("fewest.toml")].into_iter().chain(pair)
+        [self.path.clone(), self.path.join("fewest.toml")].into_iter().chain(pair).chain(self.machine_files())
     }
 
     /// A report on this model, with nothing below its headline.

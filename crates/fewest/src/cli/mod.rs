@@ -14,6 +14,7 @@ pub mod input;
 pub mod keep;
 pub mod keep_sampled;
 pub mod machine;
+pub mod machines;
 pub mod mcdc;
 pub mod merge;
 pub mod order;

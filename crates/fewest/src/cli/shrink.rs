@@ -27,6 +27,8 @@ pub struct Arguments {
     seed: u64,
     #[command(flatten)]
     job: JobFlags,
+    #[command(flatten)]
+    machines: super::machines::MachineFlags,
     #[cfg(feature = "audio")]
     #[command(flatten)]
     plugin: super::audio::PluginFlags,
@@ -35,7 +37,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     refuse(&[("--shard", arguments.job.share.shard.is_some())], "is for `fewest run`; shrink the merged folder")?;
     let results = remote::open(&arguments.results)?;
-    let model = ModelFlags::new(arguments.model.clone(), arguments.from);
+    let mut model = ModelFlags::new(arguments.model.clone(), arguments.from);
+    model.machines = arguments.machines.clone();
     #[cfg(feature = "audio")]
     let model = model.with_plugin(arguments.plugin.clone());
     let suite = SuiteFlags::for_trials(arguments.strength, arguments.seed);

@@ -6,6 +6,7 @@ mod bad_input;
 mod formats;
 mod generate;
 mod keep;
+mod machines;
 mod mcdc;
 mod measure;
 mod order;

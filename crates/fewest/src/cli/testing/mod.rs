@@ -3,6 +3,7 @@
 mod command;
 mod criteria;
 mod job;
+mod machines;
 mod parameters;
 #[cfg(feature = "audio")]
 mod plugin;
@@ -32,7 +33,10 @@ pub fn test(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: &JobFla
     if named.is_plugin() {
         return plugin::test_plugin(named, flags, source, job);
     }
-    match named.read()? {
+    let model = named.read()?;
+    flags.goal.refuse_unless_machine(&model)?;
+    match model {
+        AnyModel::Machines(model) => machines::test_machines(named, &model, flags, source, job),
         AnyModel::Parameters(model) => parameters::test_parameters(named, model, flags, source, job),
         AnyModel::Tables(model) => tables::test_tables(named, &model, flags, source, job),
         AnyModel::Formulas(_) => Err(Failure::BadInput("formulas are not run; `gen` writes their tests".to_owned())),

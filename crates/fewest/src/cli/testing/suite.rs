@@ -20,7 +20,7 @@ use crate::cli::{machine, tables, terminal};
 #[derive(clap::Args)]
 pub struct SuiteFlags {
     #[command(flatten)]
-    goal: GoalFlags,
+    pub goal: GoalFlags,
     #[command(flatten)]
     effort: EffortFlags,
     /// Generate at most N tests
@@ -68,6 +68,17 @@ impl SuiteFlags {
     /// The strength at which to cover again what failures hid, for a suite that has `own`.
     pub fn strength(&self, own: Option<usize>) -> usize {
         self.goal.stated_strength().or(own).unwrap_or(0)
+    }
+
+    /// How to explore state machines, and the most tests of each.
+    pub fn for_machines(&self) -> Result<(fewest::machines::survey::Options, Option<usize>), Failure> {
+        refuse(&[&self.ranges.for_ranges()[..], &[self.effort.for_search()]].concat(), "is not for state machines")?;
+        let options = fewest::machines::survey::Options {
+            goal: self.goal.for_machines()?,
+            seed: self.seed,
+            ..Default::default()
+        };
+        Ok((options, self.most_tests.map(usize::from)))
     }
 
     pub fn choose_for_tables(&self, model: &fewest::tables::Model) -> Result<tables::choose::Chosen, Failure> {

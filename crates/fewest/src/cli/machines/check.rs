@@ -1,0 +1,97 @@
+//! `fewest check` for state machines.
+
+use fewest::machines::check::Finding;
+use fewest::machines::drawing::Drawing;
+use fewest::machines::read::Model;
+use fewest::machines::suite::spelled;
+use fewest::machines::survey::{Options, Survey};
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::{JSON_VERSION, MOST_LISTED};
+use crate::cli::input::ModelFlags;
+use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::pages::Pages;
+use crate::cli::terminal;
+use crate::cli::wording::{counted, printable};
+
+/// The most steps of a witness that text shows.
+const MOST_SHOWN: usize = 20;
+
+pub fn run(
+    model: &Model,
+    named: &ModelFlags,
+    is_json: bool,
+    lists_all: bool,
+    pages: Pages,
+) -> Result<Verdict, Failure> {
+    let surveys = named.machines.survey(model, Options { is_thorough: true, ..Options::default() });
+    let findings = surveys.iter().map(Survey::findings).collect_vec();
+    let all = surveys.iter().zip(&findings).flat_map(|(survey, own)| own.iter().map(move |finding| (survey, finding)));
+    let listed = all.clone().take(if lists_all { usize::MAX } else { MOST_LISTED }).collect_vec();
+    let output = match is_json {
+        true => format!("{}\n", json(&surveys, &listed)),
+        false => listed.iter().map(|(survey, finding)| text(&super::prefix(&surveys, survey), finding)).collect(),
+    };
+    terminal::print(output.as_bytes())?;
+    let lines = surveys
+        .iter()
+        .zip(&findings)
+        .map(|(survey, own)| super::prefix(&surveys, survey) + &closing_line(survey, own))
+        .join("\n");
+    super::report(pages, named.page("check", &lines, listed.is_empty()), || {
+        Ok(json(&surveys, &listed).to_string().into())
+    })?;
+    terminal::say(&lines);
+    if listed.len() < all.count() {
+        terminal::say("--all lists all findings");
+    }
+    Ok(if listed.is_empty() { Verdict::AllIsWell } else { Verdict::Findings })
+}
+
+fn text(prefix: &str, finding: &Finding) -> String {
+    let line = printable(&format!("{}: {}: {prefix}{}", finding.kind.replace('-', " "), finding.site, finding.message));
+    match finding.witness.len() {
+        0 => line + "\n",
+        _ => format!("{line}\n  after {}\n", printable(&spelled(finding.witness.iter(), MOST_SHOWN))),
+    }
+}
+
+fn json(surveys: &[Survey], findings: &[(&Survey, &Finding)]) -> Json {
+    let bound =
+        |survey: &Survey| json!({"machine": survey.machine().name, "message": survey.explain(&survey.beyond())});
+    let opaque = |survey: &Survey| {
+        let machine = survey.machine();
+        (
+            machine.name.clone(),
+            machine.opaque_transitions().into_iter().map(|at| json!(machine.transitions[at].name)).collect::<Json>(),
+        )
+    };
+    json!({
+        "version": JSON_VERSION,
+        "kind": "machine",
+        "findings": findings.iter().map(|(survey, finding)| finding.json(survey.machine())).collect::<Json>(),
+        "bounds": surveys.iter().filter(|survey| !survey.graph.is_complete()).map(bound).collect::<Json>(),
+        "opaque_transitions": surveys.iter().map(opaque).collect::<Json>(),
+        "machines": super::drawings(surveys, None).iter().map(Drawing::json).collect::<Json>(),
+    })
+}
+
+fn closing_line(survey: &Survey, findings: &[Finding]) -> String {
+    let machine = survey.machine();
+    let states = machine.states.iter().skip(1).filter(|state| state.kind.is_state()).count();
+    let transitions = machine.transitions.iter().filter(|transition| !transition.is_implicit).count();
+    let mut line = format!(
+        "{} in {} and {}",
+        if findings.is_empty() { "no faults".to_owned() } else { counted(findings.len() as u64, "finding") },
+        counted(states as u64, "state"),
+        counted(transitions as u64, "transition"),
+    );
+    if let count @ 1.. = machine.opaque_transitions().len() {
+        line += &format!(", {count} of them opaque");
+    }
+    if !survey.graph.is_complete() {
+        line += &format!("; there may be more: {}", printable(&survey.explain(&survey.beyond())));
+    }
+    line
+}

@@ -1,0 +1,129 @@
+//! `fewest cover` for state machines.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use fewest::machines::drawing::Drawing;
+use fewest::machines::goal::{Goal, Obligation};
+use fewest::machines::read::Model;
+use fewest::machines::suite::{Recorded, Refusal};
+use fewest::machines::survey::{Options, Reach, Survey};
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::{Diagram, JSON_VERSION, MOST_LISTED};
+use crate::cli::input::ModelFlags;
+use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::pages::Pages;
+use crate::cli::terminal;
+use crate::cli::wording::{self, counted, number, printable};
+
+/// How the result is shown.
+pub struct Showing {
+    pub is_json: bool,
+    pub lists_all: bool,
+    pub diagram: Option<Diagram>,
+    pub pages: Pages,
+}
+
+/// A suite, and all that was found out about it.
+struct Measured<'s, 'm> {
+    surveys: &'s [Survey<'m>],
+    goal: Goal,
+    tests: Vec<Recorded<'m>>,
+    covered: Vec<BTreeSet<Obligation>>,
+    /// How many obligations are met.
+    met: usize,
+    missing: Vec<(&'s Survey<'m>, Obligation)>,
+    most_listed: usize,
+}
+
+pub fn run(model: &Model, named: &ModelFlags, goal: Goal, suite: &Path, showing: Showing) -> Result<Verdict, Failure> {
+    let surveys = named.machines.survey(model, Options { goal, ..Options::default() });
+    let tests = super::read_tests(model, &surveys, suite, true)?;
+    let covered = super::coverage(&surveys, tests.iter().map(|recorded| &recorded.test));
+    super::warn_about_rest(&surveys, &covered);
+    for (recorded, number) in tests.iter().zip(1..) {
+        if let Some((step, Refusal::Guess(why))) = &recorded.refusal {
+            terminal::say(&printable(&format!("warning: test {number} counts only up to step {step}, as {why}")));
+        }
+    }
+    let missing = surveys.iter().zip(&covered).flat_map(|(survey, covered)| {
+        let owed = survey.owed(|reach| *reach == Reach::Certain);
+        owed.into_iter().filter(|own| !covered.contains(own)).map(move |own| (survey, own))
+    });
+    let (missing, met) = (missing.collect(), covered.iter().flatten().filter(|&&own| goal.owes(own)).count());
+    let most_listed = if showing.lists_all { usize::MAX } else { MOST_LISTED };
+    let measured = Measured { surveys: &surveys, goal, tests, covered, met, missing, most_listed };
+    let output = match showing.diagram {
+        Some(diagram) => diagram.draw(&super::drawings(&surveys, Some(&measured.covered))),
+        None if showing.is_json => format!("{}\n", measured.json()),
+        None => measured.text(),
+    };
+    terminal::print(output.as_bytes())?;
+    let (line, is_well) = (measured.closing_line(), measured.missing.is_empty() && measured.invalid().count() == 0);
+    super::report(showing.pages, named.page("cover", &line, is_well), || Ok(measured.json().to_string().into()))?;
+    terminal::say(&line);
+    Ok(if is_well { Verdict::AllIsWell } else { Verdict::Findings })
+}
+
+impl Measured<'_, '_> {
+    /// The number of each invalid test, its step at fault, and what is wrong there.
+    fn invalid(&self) -> impl Iterator<Item = (usize, usize, &String)> {
+        self.tests.iter().zip(1..).filter_map(|(recorded, number)| match &recorded.refusal {
+            Some((step, Refusal::Invalid(why))) => Some((number, *step, why)),
+            _ => None,
+        })
+    }
+
+    fn text(&self) -> String {
+        let invalid = self.invalid().map(|(number, step, why)| format!("invalid: test {number}, step {step}: {why}"));
+        let missing = self.missing.iter().take(self.most_listed).map(|&(survey, own)| {
+            let (machine, prefix) = (survey.machine(), super::prefix(self.surveys, survey));
+            format!("missing: {prefix}{} ({})", machine.name_of(own), machine.site_of(own))
+        });
+        invalid.chain(missing).map(|line| printable(&line) + "\n").collect()
+    }
+
+    fn json(&self) -> Json {
+        let named =
+            |survey: &Survey, own| json!({"machine": survey.machine().name, "id": survey.machine().name_of(own)});
+        let rest = |is_such: fn(&Reach) -> bool| {
+            let all = self.surveys.iter().zip(&self.covered).flat_map(|(survey, covered)| {
+                survey.owed(is_such).into_iter().filter(|own| !covered.contains(own)).map(move |own| named(survey, own))
+            });
+            all.take(self.most_listed).collect::<Json>()
+        };
+        let walk = |Recorded { test, .. }: &Recorded| {
+            let taken =
+                test.moves.iter().flat_map(|own| &own.1.transitions).map(|&own| &test.machine.transitions[own].name);
+            json!({"machine": test.machine.name, "transitions": taken.collect_vec()})
+        };
+        json!({
+            "version": JSON_VERSION,
+            "kind": "machine",
+            "goal": self.goal.to_string(),
+            "tests": self.tests.len(),
+            "required": self.met + self.missing.len(),
+            "covered": self.met,
+            "invalid": self.invalid().map(|invalid| invalid.0).collect_vec(),
+            "missing": rest(|reach| *reach == Reach::Certain),
+            "unreachable": rest(|reach| *reach == Reach::Never),
+            "undecided": rest(|reach| matches!(reach, Reach::Undecided(_))),
+            "walks": self.tests.iter().map(walk).collect::<Json>(),
+            "machines": super::drawings(self.surveys, Some(&self.covered)).iter().map(Drawing::json).collect::<Json>(),
+        })
+    }
+
+    fn closing_line(&self) -> String {
+        let required = self.met + self.missing.len();
+        let mut line = wording::coverage(self.tests.len(), self.met as u64, required as u64, self.goal.noun());
+        if let count @ 1.. = self.invalid().count() {
+            line += &format!("; {}", counted(count as u64, "invalid test"));
+        }
+        if self.missing.len() > self.most_listed {
+            line += &format!("; --all lists all {} that are missing", number(self.missing.len() as u64));
+        }
+        line
+    }
+}

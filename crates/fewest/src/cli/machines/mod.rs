@@ -1,0 +1,148 @@
+//! What `gen`, `check`, `cover` and `run` do with state machines.
+
+pub mod check;
+pub mod cover;
+pub mod generate;
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use fewest::machines::drawing::Drawing;
+use fewest::machines::goal::{Goal, Obligation};
+use fewest::machines::read::Model;
+use fewest::machines::suite::{self, Recorded, Test};
+use fewest::machines::survey::{Options, Reach, Survey};
+use fewest::report::Page;
+use itertools::Itertools;
+
+use super::outcome::Failure;
+use super::pages::{self, Pages};
+use super::terminal;
+use super::wording::{counted, printable, some_of};
+
+const JSON_VERSION: u32 = 1;
+
+/// How many findings or missing things are listed without `--all`.
+const MOST_LISTED: usize = 1000;
+
+#[derive(Clone, Default, clap::Args)]
+pub struct MachineFlags {
+    /// Take only this capsule or chart of the model [default: each in turn]
+    #[arg(long, help_heading = "State machines", value_name = "NAME")]
+    pub capsule: Option<String>,
+    /// Explore at most N configurations of a machine [default: 100,000]
+    #[arg(long, help_heading = "State machines", value_name = "N")]
+    max_states: Option<NonZeroUsize>,
+}
+
+/// A language of diagrams.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Diagram {
+    /// For Graphviz
+    #[value(alias = "graphviz")]
+    Dot,
+    /// A Mermaid flowchart
+    Mermaid,
+}
+
+impl MachineFlags {
+    /// The flags that only a machine has a use for.
+    pub fn given(&self) -> [(&str, bool); 2] {
+        [("--capsule", self.capsule.is_some()), ("--max-states", self.max_states.is_some())]
+    }
+
+    /// Explores each machine.
+    pub fn survey<'m>(&self, model: &'m Model, options: Options) -> Vec<Survey<'m>> {
+        let most_configurations = self.max_states.map_or(options.most_configurations, usize::from);
+        model.machines.iter().map(|machine| Survey::new(machine, Options { most_configurations, ..options })).collect()
+    }
+}
+
+impl Diagram {
+    pub fn of_ending(path: &Path) -> Option<Diagram> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "dot" | "gv" => Some(Diagram::Dot),
+            "mmd" | "mermaid" => Some(Diagram::Mermaid),
+            _ => None,
+        }
+    }
+
+    fn draw(self, drawings: &[Drawing]) -> String {
+        match self {
+            Diagram::Dot => Drawing::graphviz(drawings),
+            Diagram::Mermaid => Drawing::mermaid(drawings),
+        }
+    }
+}
+
+/// For each machine, what the tests cover of it.
+fn coverage<'t>(surveys: &[Survey], tests: impl Iterator<Item = &'t Test<'t>> + Clone) -> Vec<BTreeSet<Obligation>> {
+    let own = |survey: &Survey| {
+        tests.clone().filter(|test| test.machine.name == survey.machine().name).flat_map(Test::covered).collect()
+    };
+    surveys.iter().map(own).collect()
+}
+
+fn drawings<'a>(surveys: &'a [Survey], covered: Option<&'a [BTreeSet<Obligation>]>) -> Vec<Drawing<'a>> {
+    surveys.iter().enumerate().map(|(at, survey)| Drawing { survey, covered: covered.map(|all| &all[at]) }).collect()
+}
+
+/// Writes the reports that are wanted, from the command's JSON.
+pub fn report(pages: Pages, mut page: Page, json: impl FnOnce() -> Result<Vec<u8>, Failure>) -> Result<(), Failure> {
+    pages.write(|| page.add_json(&json()?).map_err(pages::unfinished).map(|()| page))
+}
+
+/// What a line about one of the machines starts with.
+fn prefix(surveys: &[Survey], survey: &Survey) -> String {
+    if surveys.len() > 1 { printable(&format!("{}: ", survey.machine().name)) } else { String::new() }
+}
+
+/// Says what the goal leaves out because no test can meet it, or none was found that does.
+fn warn_about_rest(surveys: &[Survey], covered: &[BTreeSet<Obligation>]) {
+    for (survey, covered) in surveys.iter().zip(covered) {
+        let (goal, prefix) = (survey.options.goal, prefix(surveys, survey));
+        let goal = if goal == Goal::Pairs { Goal::Transitions } else { goal };
+        let rest = survey
+            .reach
+            .iter()
+            .filter(|(own, reach)| goal.owes(**own) && **reach != Reach::Certain && !covered.contains(own));
+        let groups = rest.clone().map(|own| own.1).fold(Vec::new(), |mut all, reach| {
+            all.extend((!all.contains(&reach)).then_some(reach));
+            all
+        });
+        for reach in groups {
+            let names =
+                rest.clone().filter(|own| own.1 == reach).map(|own| survey.machine().name_of(*own.0)).collect_vec();
+            let what = format!(
+                "{} ({})",
+                counted(names.len() as u64, goal.noun()),
+                some_of(&names.iter().map(String::as_str).collect_vec())
+            );
+            terminal::say(&match reach {
+                Reach::Undecided(doubt) => {
+                    format!("warning: {prefix}no test covers {what}: {}", printable(&survey.explain(doubt)))
+                }
+                _ => format!("warning: {prefix}{what} cannot be reached"),
+            });
+        }
+        if survey.may_lack_pairs() {
+            terminal::say(&format!(
+                "warning: {prefix}there may be more pairs: {}",
+                printable(&survey.explain(&survey.beyond()))
+            ));
+        }
+    }
+}
+
+/// Reads a suite or a trace, and plays it on the machines.
+pub fn read_tests<'m>(
+    model: &Model,
+    surveys: &[Survey<'m>],
+    path: &Path,
+    is_strict: bool,
+) -> Result<Vec<Recorded<'m>>, Failure> {
+    let interpreters = surveys.iter().map(|survey| &survey.interpreter).collect_vec();
+    suite::read_suite(path, &interpreters, &model.left_out, is_strict)
+        .map_err(|error| Failure::Diagnosed(error.to_string()))
+}
