@@ -32,6 +32,7 @@ impl Address {
         let numbered = text.rsplit_once('@').and_then(|(name, number)| Some((name, Some(number.parse().ok()?))));
         let (name, number) = numbered.filter(|_| !path.exists()).unwrap_or((text, None));
         let Some((scheme, rest)) = name.split_once("://") else {
+            refuse_bare_host(name)?;
             return Ok(Address { number, ..Address::of_folder(name.as_ref()) });
         };
         let (name, rest) = (name.trim_end_matches('/'), rest.trim_end_matches('/'));
@@ -63,9 +64,12 @@ impl Address {
         Address { place: Place::Folder(path.to_owned()), number: None, name: path.display().to_string() }
     }
 
-    /// Whether it is a path that no push has gone to, such as that of a plain folder of results.
-    pub fn is_plain_path(&self) -> bool {
-        matches!(&self.place, Place::Folder(path) if !folder::is_store(path))
+    /// The path, if it is one without a version that no push has gone to, such as that of a plain folder of results.
+    pub fn plain_path(&self) -> Option<&Path> {
+        match (&self.place, self.number) {
+            (Place::Folder(path), None) if !folder::is_store(path) => Some(path),
+            _ => None,
+        }
     }
 }
 
@@ -82,6 +86,21 @@ pub(crate) fn name_rule() -> String {
     format!(
         "a name has up to {LONGEST_NAME} letters, digits, `-`, `_` and `.`, starts with a letter or digit, and holds no `..`"
     )
+}
+
+/// A push to `HOST/NAME` would seem to succeed, and leave the baseline in a new folder on this machine.
+fn refuse_bare_host(path: &str) -> Result<(), Error> {
+    let is_host =
+        |first: &str| first.len() > 2 && !first.starts_with('.') && first.contains([':', '.']) && !first.contains('\\');
+    match path
+        .split_once('/')
+        .is_some_and(|(first, rest)| !rest.is_empty() && is_host(first) && !Path::new(first).exists())
+    {
+        true => Err(Error::Refused(
+            "a URL starts with https://, http:// or s3://; if a folder is meant, start its path with ./".to_owned(),
+        )),
+        false => Ok(()),
+    }
 }
 
 /// Comes before any parser of URLs, which would resolve `..` in silence.
@@ -153,6 +172,9 @@ mod tests {
             ("https://example.com/", "names no baseline"),
             ("s3://bucket", "names no baseline"),
             ("gs://bucket/a", "not at gs://"),
+            ("localhost:8750/a", "a URL starts with"),
+            ("me:hunter2@example.com/a", "a URL starts with"),
+            ("https:/example.com/a", "a URL starts with"),
         ] {
             let message = parse(text).unwrap_err();
             assert!(message.contains(part) && !message.contains("hunter2"), "{text}: {message}");

@@ -124,7 +124,7 @@ impl Depot {
                 let mut at = range.start;
                 for own @ &(_, (offset, piece)) in *span {
                     io::copy(&mut (&mut content).take(offset - at), &mut io::sink())?;
-                    keep(piece, &mut content)?;
+                    keep(piece, &mut content).map_err(|error| with_cure(error, blob))?;
                     at = end(own);
                 }
                 // Only a body that was seen to end leaves its connection free for the next request.
@@ -134,6 +134,16 @@ impl Depot {
             Ok(())
         })
         .map(drop)
+    }
+}
+
+/// A push takes a blob of the right size to be whole, so it cannot mend one that is still there.
+fn with_cure(error: io::Error, blob: Blob) -> io::Error {
+    let cure = format!("remove blobs/{} there, and push the same results again", blob.hash);
+    if error.kind() == io::ErrorKind::InvalidData {
+        io::Error::new(error.kind(), format!("{error}; {cure}"))
+    } else {
+        error
     }
 }
 

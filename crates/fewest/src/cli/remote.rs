@@ -9,8 +9,8 @@ use super::outcome::Failure;
 /// Opens a folder of results, or a version of a shared baseline.
 #[cfg(feature = "store")]
 pub fn open(place: &Path) -> Result<Results, Failure> {
-    if fewest::store::Address::parse(place)?.is_plain_path() {
-        return Ok(Results::open(place)?);
+    if let Some(path) = fewest::store::Address::parse(place)?.plain_path() {
+        return Ok(Results::open(path)?);
     }
     let store = super::store::open(place)?;
     let version = store.wanted()?;

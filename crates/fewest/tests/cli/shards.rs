@@ -104,10 +104,14 @@ fn merge_refuses_whatever_is_not_one_whole_job_and_writes_nothing() {
         assert!(!folder.path("merged").exists());
     }
     folder.exits(2, "merge s1 s2 s3 -o s1").says("finished run");
+    folder.shell("cp -R whole killed; rm killed/report.json");
+    folder.exits(2, "merge s1 s2 s3 -o killed").says("not of these shards");
     folder.exits(2, "accept s1 base").says("only shard 1/3");
     folder.exits(2, "run m.pict --baseline s1 -- echo {a}").says("only shard 1/3");
     folder.ok("merge s1 s2 s3 -o merged");
-    folder.ok("compare whole merged");
+    folder.shell("rm merged/report.json; head -4 merged/log.jsonl > half; mv half merged/log.jsonl");
+    folder.ok("merge s1 s2 s3 -o merged");
+    assert_eq!(results(&folder, "merged"), results(&folder, "whole"));
     folder.ok("accept merged base");
 }
 

@@ -62,6 +62,10 @@ impl Shards {
             let run = self.shards[holder].1.run(test.id(), 0)?;
             if journal.earlier().runs(test.id()) == 0 {
                 journal.record(test.id(), None, &run)?;
+            } else if journal.earlier().run(test.id(), 0)?.execution.duration != run.execution.duration {
+                return Err(journal
+                    .earlier()
+                    .refusal("holds an unfinished run that is not of these shards; name a new folder"));
             }
             let verdict = Verdict::from(run);
             excerpts += usize::from(!verdict.excerpt.is_empty());
