@@ -14,7 +14,9 @@ struct Arguments {
     command: Command,
 }
 
+// Building only the flags of the command that was named keeps the start quick, however many commands there are.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Write a small suite that covers every combination of a few parameters' values
     Gen(cli::generate::Arguments),
