@@ -37,9 +37,9 @@ extern "C" fn descriptor(index: c_ulong) -> *const Descriptor {
     if index > 0 {
         return null();
     }
-    // Bounded at both ends, perhaps whole, and with the default at the least, the middle or the greatest value.
+    // Bounded at both ends, perhaps whole, and with a default of 0, the middle or 1.
     let hints = parameters().into_iter().map(|own| {
-        let flags = 3 | if own.steps > 0 { 0x20 } else { 0 } | (1 + (own.default * 4.0) as i32) << 6;
+        let flags = 3 | if own.steps > 0 { 0x20 } else { 0 } | [0x200, 0xc0, 0x240][(own.default * 2.0) as usize];
         Hint(flags, 0.0, own.steps.max(1) as f32)
     });
     let names = [c"Gain", c"Mode", c"Tone", c"Spare", c"Choice", c"in", c"in", c"out", c"out"];

@@ -96,9 +96,9 @@ impl Descriptor {
         };
         let default = match flags >> 6 & 0xf {
             code @ 1..=5 => f64::from(between(f64::from(code - 1) / 4.0) as f32),
-            7 => 1.0,
-            8 => 100.0,
-            9 => 440.0,
+            9 => 1.0,
+            10 => 100.0,
+            11 => 440.0,
             _ => 0.0,
         };
         Control {

@@ -76,6 +76,9 @@ fn info_lists_what_can_be_set_and_gen_covers_it() {
         let info = folder.ok(&format!("info old.{format} --json")).json();
         let names = info["parameters"].as_array().unwrap().iter().map(|own| own["name"].as_str().unwrap());
         assert_eq!(Vec::from_iter(BTreeSet::from_iter(names)), ["Choice", "Gain", "Mode", "Spare", "Tone"], "{format}");
+        let default =
+            |name| &info["parameters"].as_array().unwrap().iter().find(|own| own["name"] == name).unwrap()["default"];
+        assert_eq!(["Gain", "Mode", "Tone"].map(default), [0.5, 0.0, 1.0].map(|own| json!(own)).each_ref(), "{format}");
         assert_eq!(info["settings"]["host.layout"], json!(["2in-2out"]));
         assert_eq!(folder.ok(&format!("info old.{format}")).out.contains("stepped"), format != "vst");
         let suite = folder.ok(&format!("gen old.{format}"));
