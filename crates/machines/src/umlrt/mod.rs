@@ -60,6 +60,8 @@ pub(crate) fn read(
         let file = root.and_then(|root| file.strip_prefix(root).ok()).unwrap_or(file);
         machine.name = format!("{}:{}", file.display(), machine.name);
     }
+    // By name, so that it does not matter how a format orders them or spreads them over files.
+    machines.sort_by(|one, other| one.name.cmp(&other.name));
     Ok(machines)
 }
 

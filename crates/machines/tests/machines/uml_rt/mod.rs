@@ -27,7 +27,8 @@ fn read(path: &Path) -> Vec<Machine> {
 
 /// The last machine of an Art text.
 fn art(text: &str) -> Machine {
-    Model::parse(Source::new("model.art", text), None).unwrap_or_else(|error| panic!("{error}")).machines.pop().unwrap()
+    let model = Model::parse(Source::new("model.art", text), None).unwrap_or_else(|error| panic!("{error}"));
+    model.machines.into_iter().max_by_key(|machine| machine.states[0].site.line).unwrap()
 }
 
 fn shown(value: &Value) -> String {

@@ -52,7 +52,7 @@ fn the_tests_of_semantics_give_their_stated_order() {
 fn each_emx_model_walks_as_its_art_twin() {
     for name in ["choice_and_junction", "PiComputer"] {
         let [art, emx] = [format!("art/{name}"), format!("emx/{name}.emx")].map(|model| {
-            read(&shared(&model)).iter().map(|machine| (machine.name.clone(), walks(machine))).sorted().collect_vec()
+            read(&shared(&model)).iter().map(|machine| (machine.name.clone(), walks(machine))).collect_vec()
         });
         assert_eq!(art.len(), emx.len());
         for ((name, art), (other, emx)) in art.iter().zip(&emx) {
