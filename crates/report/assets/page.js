@@ -67,5 +67,6 @@ for (const button of all(document, "[data-copy]")) {
 // A machine that is wider than the page opens on what it lacks, or else on its start.
 for (const view of all(document, ".machine .scroll")) {
   const [focus] = [...all(view, ".bad"), ...all(view, ".dot")];
-  if (focus) view.scrollLeft = focus.getBoundingClientRect().left - view.getBoundingClientRect().left - view.clientWidth / 2;
+  if (focus)
+    view.scrollLeft = focus.getBoundingClientRect().left - view.getBoundingClientRect().left - view.clientWidth / 2;
 }

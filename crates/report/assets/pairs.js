@@ -81,7 +81,13 @@ for (const panel of all(document, ".pairs")) {
       make("tr", {}, ...columns.map((column) => headingAt(column, "col"))),
     ];
     const body = rows.map((row, at) =>
-      make("tr", {}, ...parameterAt(rows, at, "rowSpan"), headingAt(row, "row"), ...columns.map((column) => cellAt([row, column]))),
+      make(
+        "tr",
+        {},
+        ...parameterAt(rows, at, "rowSpan"),
+        headingAt(row, "row"),
+        ...columns.map((column) => cellAt([row, column])),
+      ),
     );
     table.replaceChildren(make("thead", {}, ...head), make("tbody", {}, ...body));
     dimLate(table);
@@ -105,7 +111,13 @@ for (const panel of all(document, ".pairs")) {
   // Where pairs share a pixel the gravest shows, so that one missing pair among a million is still seen.
   const drawMap = () => {
     const side = (canvas.width = canvas.height = Math.min(values.length, MOST_MAP_PIXELS));
-    const colours = [[0, 0, 0, 0], [128, 136, 150, 40], [70, 130, 230, 170], [128, 136, 150, 130], [225, 45, 55, 255]];
+    const colours = [
+      [0, 0, 0, 0],
+      [128, 136, 150, 40],
+      [70, 130, 230, 170],
+      [128, 136, 150, 130],
+      [225, 45, 55, 255],
+    ];
     const [ranks, image] = [new Uint8Array(side * side), new ImageData(side, side)];
     cells.forEach((tests, row) =>
       tests.forEach((test, column) => {
@@ -124,12 +136,19 @@ for (const panel of all(document, ".pairs")) {
       chooser.append(...(axis === 0 ? options.slice(1) : options.slice(0, -1)));
       chooser.onchange = () => {
         const chosen = chooser.value;
-        draw(corner.with(axis, values.findIndex((own) => own.parameter === Number(chosen))));
+        draw(
+          corner.with(
+            axis,
+            values.findIndex((own) => own.parameter === Number(chosen)),
+          ),
+        );
         chooser.value = chosen;
       };
     });
     canvas.onclick = (/** @type {MouseEvent} */ { offsetX, offsetY }) =>
-      draw([offsetY, offsetX].map((at, axis) => Math.round((at / canvas.clientWidth) * values.length - sizes[axis] / 2)));
+      draw(
+        [offsetY, offsetX].map((at, axis) => Math.round((at / canvas.clientWidth) * values.length - sizes[axis] / 2)),
+      );
     stop.listeners.push(drawMap);
     drawMap();
   }

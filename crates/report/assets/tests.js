@@ -51,7 +51,8 @@ for (const panel of all(document, ".tests")) {
         const wanted = occurs(value) ? [value] : value.split("|").map((own) => own.trim());
         // Values that differ in case alone are different values.
         /** @type {(text: string) => boolean} */
-        const isWanted = (text) => wanted.some((own) => own === text || (own.toLowerCase() === text.toLowerCase() && !occurs(own)));
+        const isWanted = (text) =>
+          wanted.some((own) => own === text || (own.toLowerCase() === text.toLowerCase() && !occurs(own)));
         const holds = anyOf(named, (text, { role }) => (role === "causes" ? text.split(", ") : [text]).some(isWanted));
         return (test) => holds(test) === (sign === "=");
       }
@@ -61,7 +62,10 @@ for (const panel of all(document, ".tests")) {
 
   /** @param {string[]} terms */
   const select = (terms = search.value.split(",")) => {
-    const conditions = terms.map((term) => term.trim()).filter(Boolean).map(conditionOf);
+    const conditions = terms
+      .map((term) => term.trim())
+      .filter(Boolean)
+      .map(conditionOf);
     if (hidesPasses?.checked) conditions.push(anyOf(columns.slice(0, 1), (text) => text !== "pass"));
     matches = [...Array(data.listed).keys()].filter((test) => conditions.every((holds) => holds(test)));
     if (order) {
@@ -69,7 +73,11 @@ for (const panel of all(document, ".tests")) {
       const { compare } = new Intl.Collator("en", { numeric: true });
       const numbers = column.texts.map((text) => Number(text.replace(/ s$|,/g, "")));
       const keys = column.texts.map((_, at) => at);
-      keys.sort(numbers.some(Number.isNaN) ? (a, b) => compare(column.texts[a], column.texts[b]) : (a, b) => numbers[a] - numbers[b]);
+      keys.sort(
+        numbers.some(Number.isNaN)
+          ? (a, b) => compare(column.texts[a], column.texts[b])
+          : (a, b) => numbers[a] - numbers[b],
+      );
       const ranks = new Uint32Array(keys.length);
       keys.forEach((key, at) => (ranks[key] = at));
       matches.sort((one, other) => sign * (ranks[column.cells[one] ?? 0] - ranks[column.cells[other] ?? 0]));
@@ -81,7 +89,11 @@ for (const panel of all(document, ".tests")) {
   const cellOf = (column, test) => {
     const text = textOf(column, test);
     const tone = text === "pass" ? "good" : ["flaky", "could-not-start"].includes(text) ? "doubtful" : "bad";
-    return make("td", { className: column.role }, column.role === "outcome" ? make("span", { className: `tag ${tone}` }, text) : text);
+    return make(
+      "td",
+      { className: column.role },
+      column.role === "outcome" ? make("span", { className: `tag ${tone}` }, text) : text,
+    );
   };
 
   /** @type {(test: number) => HTMLElement} */
@@ -92,9 +104,13 @@ for (const panel of all(document, ".tests")) {
     button.onclick = () => {
       button.ariaExpanded = String(button.ariaExpanded === "false");
       if (button.ariaExpanded === "false") return row.nextElementSibling?.remove();
-      const cells = columns.filter((column) => textOf(column, test)).map((column) => `${column.name}: ${textOf(column, test)}`);
+      const cells = columns
+        .filter((column) => textOf(column, test))
+        .map((column) => `${column.name}: ${textOf(column, test)}`);
       const text = [data.details[test], cells.join("\n")].filter(Boolean).join("\n\n");
-      row.after(make("tr", { className: "unfolded" }, make("td", { colSpan: shown.length + 1 }, make("pre", {}, text))));
+      row.after(
+        make("tr", { className: "unfolded" }, make("td", { colSpan: shown.length + 1 }, make("pre", {}, text))),
+      );
     };
     return row;
   };

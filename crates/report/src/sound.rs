@@ -186,11 +186,14 @@ impl Sounds {
                     (self.spectra())
                     ul.legend {
                         @for (at, track) in self.tracks.iter().enumerate() {
-                            li { svg.stroke aria-hidden="true" { path class={ "track-" (at) } d="M0 5h28" {} } (track.name) }
+                            li {
+                                svg.stroke aria-hidden="true" { path class={ "track-" (at) } d="M0 5h28" {} } (track.name)
+                            }
                         }
                     }
                     p.note {
-                        "Channel " (self.channel[0]) " of " (self.channel[1]) ", " (format!("{:.3}", self.seconds)) " s at " (self.rate) " Hz."
+                        "Channel " (self.channel[0]) " of " (self.channel[1]) ", "
+                        (format!("{:.3}", self.seconds)) " s at " (self.rate) " Hz."
                         @if !self.can_be_played() { " The page has no room for more players." }
                     }
                 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use fewest::model::read_bytes_up_to;
+use fewest::model::{Source, read_bytes_up_to};
 use fewest::report::{Error, Page};
 
 use super::outcome::{Failure, Verdict};
@@ -15,7 +15,7 @@ const MOST_JSON_BYTES: u64 = 1 << 30;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A folder of results or a shared baseline; or the JSON of `run --json` or of `--report FILE.json`
+    /// A folder of results or a shared baseline; or the JSON of a run, a machine, MC/DC or `--report FILE.json`
     #[arg(value_name = "DIR")]
     source: PathBuf,
     /// Write to this file instead of standard output
@@ -33,9 +33,10 @@ pub fn run(Arguments { source, output, format }: &Arguments) -> Result<Verdict, 
     }
     let pages = Pages::to(output.as_deref(), *format)?;
     let (name, page) = if source.exists() && !source.is_dir() {
-        let json = read_bytes_up_to(source, MOST_JSON_BYTES).map_err(|error| Failure::Diagnosed(error.to_string()))?;
         let name = source.display().to_string();
-        (name.clone(), Page::of_json(&name, &json))
+        let json = read_bytes_up_to(source, MOST_JSON_BYTES).and_then(|bytes| Source::decode(&name, &bytes));
+        let json = json.map_err(|error| Failure::Diagnosed(error.to_string()))?;
+        (name.clone(), Page::of_json(&name, json.text().as_bytes()))
     } else {
         let results = remote::open(source)?;
         (results.name(), Page::of_results(&results.name(), &results))

@@ -84,7 +84,9 @@ impl Card {
                     @for (name, value) in self.values.iter().take(MOST_VALUES) {
                         code.setting { span { (printable(name)) "=" } (cut(&printable(value), MOST_CHARACTERS)) } " "
                     }
-                    @if self.values.len() > MOST_VALUES { span.note { "and " (self.values.len() - MOST_VALUES) " more" } }
+                    @if self.values.len() > MOST_VALUES {
+                        span.note { "and " (self.values.len() - MOST_VALUES) " more" }
+                    }
                 }
                 @if !self.summary.is_empty() || self.filter.is_some() {
                     p {

@@ -118,8 +118,9 @@ impl Curves {
                 polyline class={ "line-" (at % STROKES) } points=(outline) {}
             }
         };
+        let description = format!("{}: the share of all {}s so far", self.title, self.noun);
         html! {
-            (plot::chart(&format!("{}: the share of all {}s so far", self.title, self.noun), &across, &percents(), shapes))
+            (plot::chart(&description, &across, &percents(), shapes))
             p.axis {
                 (if self.tests.is_some() { "tests run" } else { "share of the time" })
                 @if is_logarithmic { ", on a logarithmic scale" }
@@ -155,7 +156,9 @@ impl Drawing for Curves {
                 @if self.tests.is_some() {
                     p.milestones {
                         @for (percent, tests) in self.milestones() {
-                            button type="button" data-stop=(tests) { b { (percent) "%" } " after " (counted(tests, "test")) }
+                            button type="button" data-stop=(tests) {
+                                b { (percent) "%" } " after " (counted(tests, "test"))
+                            }
                         }
                     }
                     (data(&json!({"curves": self, "logarithmic": self.is_logarithmic()})))

@@ -107,7 +107,9 @@ impl Decision {
                         @for (text, condition) in self.pieces() {
                             @match condition {
                                 Some(Condition { reach, .. }) => {
-                                    mark .(reach.tone().class()) data-after=[reach.after()] title=(reach.words()) { (printable(text)) }
+                                    mark .(reach.tone().class()) data-after=[reach.after()] title=(reach.words()) {
+                                        (printable(text))
+                                    }
                                 },
                                 None => (text.split('\n').map(printable).join("\n")),
                             }
@@ -124,7 +126,13 @@ impl Decision {
     fn pairs(&self) -> Markup {
         html! {
             table {
-                thead { tr { @for heading in ["Condition", "Coverage", "Values", "Outcome", "Test"] { th scope="col" { (heading) } } } }
+                thead {
+                    tr {
+                        @for heading in ["Condition", "Coverage", "Values", "Outcome", "Test"] {
+                            th scope="col" { (heading) }
+                        }
+                    }
+                }
                 @for (at, condition) in self.conditions.iter().enumerate() {
                     @let rows = condition.pair.len().max(1);
                     tbody data-after=[condition.reach.after()] {
@@ -133,7 +141,9 @@ impl Decision {
                                 @if row == 0 {
                                     td rowspan=(rows) {
                                         code { (printable(&condition.text)) }
-                                        @if condition.line != self.line && condition.line > 0 { span.note { " line " (condition.line) } }
+                                        @if condition.line != self.line && condition.line > 0 {
+                                            span.note { " line " (condition.line) }
+                                        }
                                     }
                                     td rowspan=(rows) { (condition.reach.tag()) }
                                 }
@@ -177,7 +187,9 @@ impl Drawing for Decisions {
                     " are shown, those that lack a pair before others."
                 }
             }
-            .panel.source { @for (_, decision) in ranked.take(MOST_DECISIONS).sorted_by_key(|own| own.0) { (decision.html()) } }
+            .panel.source {
+                @for (_, decision) in ranked.take(MOST_DECISIONS).sorted_by_key(|own| own.0) { (decision.html()) }
+            }
         }
     }
 

@@ -29,7 +29,9 @@ pub(super) fn excerpt(text: &str) -> Markup {
                 @for (place, line) in run.iter().enumerate() {
                     @match line.chars().next() {
                         Some('-') => del { (marked(line, counterpart(Some(at + 1), '+', run).map(|own| &own[place]))) },
-                        Some('+') => ins { (marked(line, counterpart(at.checked_sub(1), '-', run).map(|own| &own[place]))) },
+                        Some('+') => ins {
+                            (marked(line, counterpart(at.checked_sub(1), '-', run).map(|own| &own[place])))
+                        },
                         Some('@') => span.hunk { (line) "\n" },
                         _ => span { (line) "\n" },
                     }

@@ -76,7 +76,9 @@ impl Map {
             }
         };
         html! {
-            p.note { "The rules that match, for all inputs. Red is a fault, and no inputs were found for a hatched cell." }
+            p.note {
+                "The rules that match, for all inputs. Red is a fault, and no inputs were found for a hatched cell."
+            }
             (scrolling("Map of the inputs", table))
         }
     }
@@ -85,7 +87,8 @@ impl Map {
 fn cell(cell: Option<&MapCell>) -> Markup {
     let Some(MapCell { rules, is_fault, example }) = cell else { return html! { td.barred {} } };
     html! {
-        td.met[!rules.is_empty() && !is_fault].several[rules.len() > 1].fault[*is_fault] title={ "As for " (printable(example)) } {
+        td.met[!rules.is_empty() && !is_fault].several[rules.len() > 1].fault[*is_fault]
+            title={ "As for " (printable(example)) } {
             (if rules.is_empty() { "gap".to_owned() } else { cut(&rules.iter().join(", "), 16) })
         }
     }

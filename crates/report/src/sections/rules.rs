@@ -72,7 +72,9 @@ impl Rule {
                 th scope="row" { (number) }
                 td.remarks {
                     (self.reach.tag())
-                    @for (tone, text) in self.remarks.iter().take(MOST_REMARKS) { span.tag .(tone.class()) { (cut(&printable(text), 40)) } " " }
+                    @for (tone, text) in self.remarks.iter().take(MOST_REMARKS) {
+                        span.tag .(tone.class()) { (cut(&printable(text), 40)) } " "
+                    }
                     @if self.remarks.len() > MOST_REMARKS { "and " (self.remarks.len() - MOST_REMARKS) " more" }
                 }
                 @for (at, cell) in self.cells.iter().enumerate() { td.first-output[at == inputs] { (printable(cell)) } }
@@ -121,8 +123,12 @@ impl Drawing for Rules {
         html! {
             p.note {
                 (counted(self.rules.len() as u64, "rule")) " under the hit policy " (self.policy) "."
-                @if self.rules.len() > MOST_ROWS { " Of them " (MOST_ROWS) " are shown, those with findings before others." }
-                @if self.gaps.len() > MOST_ROWS { " The first " (MOST_ROWS) " gaps of " (self.gaps.len()) " are shown." }
+                @if self.rules.len() > MOST_ROWS {
+                    " Of them " (MOST_ROWS) " are shown, those with findings before others."
+                }
+                @if self.gaps.len() > MOST_ROWS {
+                    " The first " (MOST_ROWS) " gaps of " (self.gaps.len()) " are shown."
+                }
             }
             (scrolling(&self.title(), table))
             (self.map.html())

@@ -16,7 +16,8 @@ const LEAST_CONTRAST: &str = r#"{
     };
     const behind = (own) => own ? [...behind(own.parentElement), getComputedStyle(own).backgroundColor] : [];
     const hasText = (own) => own.checkVisibility() && [...own.childNodes].some((node) => node.nodeValue?.trim());
-    const contrast = (own) => Math.exp(Math.abs(Math.log(luminance(behind(own)) / luminance([getComputedStyle(own).color]))));
+    const contrast = (own) =>
+        Math.exp(Math.abs(Math.log(luminance(behind(own)) / luminance([getComputedStyle(own).color]))));
     Math.min(...$$("body *:not(svg *)").filter(hasText).map(contrast));
 }"#;
 
@@ -35,6 +36,10 @@ fn open(browser: &mut Browser, folder: &Folder, name: &str) {
 
 fn text(browser: &mut Browser, selector: &str) -> String {
     browser.evaluate(&format!("$({}).textContent", json!(selector))).as_str().unwrap().to_owned()
+}
+
+fn texts(browser: &mut Browser, selector: &str) -> serde_json::Value {
+    browser.evaluate(&format!("$$({}).map((own) => own.textContent)", json!(selector)))
 }
 
 fn count(browser: &mut Browser, selector: &str) -> u64 {
@@ -137,6 +142,53 @@ fn a_hundred_thousand_tests_are_filtered_and_sorted_with_few_elements() {
     assert_eq!(text(browser, ".tests tbody td:nth-child(4)"), "11");
 }
 
+const LAMP: &str = r#"<scxml xmlns="http://www.w3.org/2005/07/scxml" name="lamp">
+    <state id="off"><transition event="press" target="on"/></state>
+    <state id="on">
+        <transition event="cut" cond="'&lt;b>' != ''" target="off"/>
+        <state id="low"><transition event="turn" target="high"/></state>
+        <state id="high"/>
+    </state>
+    <state id="spare"><transition event="fix" target="off"/></state>
+</scxml>"#;
+
+#[test]
+#[ignore = "starts Chromium"]
+fn a_machine_shows_its_coverage_and_follows_the_slider() {
+    let (folder, browser) = (Folder::with_model(BROWSERS), &mut Browser::start());
+    folder.write("lamp.scxml", LAMP);
+    let (press, turn) = (json!({"event": "press"}), json!({"event": "turn"}));
+    folder.write("walks.json", &json!({"tests": [{"steps": [press]}, {"steps": [press, turn]}]}).to_string());
+    folder.exits(1, "cover lamp.scxml walks.json --report cover.html");
+    open(browser, &folder, "cover.html");
+    let labels = ["good", "bad", "doubtful"].map(|tone| texts(browser, &format!(".label.{tone} text")));
+    assert_eq!(labels, [json!(["press", "turn"]), json!(["cut ['<b>' != '']"]), json!(["fix"])]);
+    tab_to(browser, "[type=range]");
+    browser.press("ArrowLeft");
+    assert_eq!(texts(browser, ".label.late text"), json!(["turn"]));
+    for (code, command) in [(0, "gen"), (1, "check")] {
+        folder.exits(code, &format!("{command} lamp.scxml --report page.html"));
+        open(browser, &folder, "page.html");
+        assert_eq!(texts(browser, ".state.doubtful text"), json!(["spare"]), "{command}");
+    }
+}
+
+#[test]
+#[ignore = "starts Chromium"]
+fn conditions_stand_at_their_line_with_their_pairs() {
+    let (folder, browser) = (Folder::with_model(BROWSERS), &mut Browser::start());
+    folder.write("a.bool", "\nalarm = armed & (door | door_2)\n");
+    folder.write("a.csv", "armed,door,door_2\n1,1,0\n0,1,0\n1,0,0\n");
+    folder.exits(1, "cover a.bool a.csv --report mcdc.html");
+    open(browser, &folder, "mcdc.html");
+    assert_eq!([text(browser, ".line"), text(browser, "summary code")], ["2", "armed & (door | door_2)"]);
+    assert_eq!(texts(browser, "mark.bad"), json!(["door_2"]));
+    assert_eq!(texts(browser, ".values"), json!(["TTF", "T", "FTF", "F", "TTF", "T", "TFF", "F"]));
+    tab_to(browser, "[type=range]");
+    browser.press("ArrowLeft");
+    assert_eq!(texts(browser, "mark.late"), json!(["door"]));
+}
+
 #[cfg(all(feature = "audio", target_os = "linux"))]
 #[test]
 #[ignore = "starts Chromium"]
@@ -147,7 +199,8 @@ fn the_players_hold_the_old_sound_the_new_and_their_difference() {
     assert_eq!([count(browser, ".wave"), count(browser, ".spectra polyline")], [3, 3]);
     let heard = browser.evaluate(
         "Promise.all($$('audio').map(async (player) => {
-            if (!player.readyState) await new Promise((done, fail) => Object.assign(player, { onloadedmetadata: done, onerror: fail }));
+            const load = (onloadedmetadata, onerror) => Object.assign(player, { onloadedmetadata, onerror });
+            if (!player.readyState) await new Promise(load);
             const bytes = Uint8Array.from(atob(player.src.split(',')[1]), (own) => own.charCodeAt());
             const sound = await new OfflineAudioContext(2, 1, 44100).decodeAudioData(bytes.buffer);
             return [player.ariaLabel, player.duration, Math.hypot(...sound.getChannelData(0))];

@@ -52,7 +52,13 @@ fn a_folder_gives_the_page_that_its_run_gave() {
     assert_eq!(folder.ok("report live.json").out, folder.read("live.html"));
     let summary = folder.ok("report out --format markdown").out;
     assert!(summary.contains("**Cause 1:** `os=mac, disk=full`") && summary.contains("  +lost x\n"), "{summary}");
-    assert!(folder.ok("report out/report.json --format md").out.contains("`os=mac, disk=full`"));
+    // As PowerShell redirects it.
+    let utf_16 = format!("\u{feff}{}", folder.read("out/report.json"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect::<Vec<_>>();
+    fs::write(folder.path("saved.json"), utf_16).unwrap();
+    assert!(folder.ok("report saved.json --format md").out.contains("`os=mac, disk=full`"));
     for page in [folder.read("live.html"), summary] {
         assert!(!page.contains("hunter") && page.contains("reports leave them out"));
     }

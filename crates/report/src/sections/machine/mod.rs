@@ -115,7 +115,13 @@ impl Machine {
         let listed = self.transitions.iter().sorted_by_key(|own| !own.reach.is_wanting()).take(MOST_LISTED);
         html! {
             table.list {
-                thead { tr { @for heading in ["Transition", "Coverage", "From and to", "On", "Where"] { th scope="col" { (heading) } } } }
+                thead {
+                    tr {
+                        @for heading in ["Transition", "Coverage", "From and to", "On", "Where"] {
+                            th scope="col" { (heading) }
+                        }
+                    }
+                }
                 tbody {
                     @for own in listed {
                         tr data-after=[own.reach.after()] {
@@ -158,7 +164,9 @@ impl Drawing for Machine {
                 (scrolling(&self.title(), picture::picture(&self.title(), &layout)))
                 ul.legend {
                     @for reach in kinds {
-                        li .(reach.tone().class()) { svg.stroke aria-hidden="true" { path d="M0 5h28" {} } (reach.words()) }
+                        li .(reach.tone().class()) {
+                            svg.stroke aria-hidden="true" { path d="M0 5h28" {} } (reach.words())
+                        }
                     }
                     li { label { input type="checkbox" autocomplete="off"; " Full size" } }
                 }

@@ -25,8 +25,8 @@ pub(super) fn picture(title: &str, layout: &Layout) -> Markup {
     let [[left, top], [right, bottom]] = bounds(&boxes.chain(lines).collect_vec());
     let [width, height] = [right - left, bottom - top].map(|side| (side + 2.0 * MARGIN).ceil());
     html! {
-        svg viewBox=(format!("{:.0} {:.0} {width} {height}", left - MARGIN, top - MARGIN)) style={ "--width:" (width) "px" }
-            role="img" aria-label={ (title) "; the list below says the same" } {
+        svg viewBox=(format!("{:.0} {:.0} {width} {height}", left - MARGIN, top - MARGIN))
+            style={ "--width:" (width) "px" } role="img" aria-label={ (title) "; the list below says the same" } {
             @for figure in layout.figures.values().sorted_by_key(|own| own.ancestors.len()) { (state(figure)) }
             @for own in &layout.arrows { (arrow(own)) }
             @for own in layout.arrows.iter().filter(|own| !own.lines.is_empty()) { (label(own)) }
@@ -58,7 +58,7 @@ fn of_transition(transition: &Transition, class: &str, content: Markup) -> Marku
 fn state(figure: &Figure) -> Markup {
     let Figure { state, head, .. } = *figure;
     let ([[left, top], [right, bottom]], [_, middle]) = (head.corners(), head.centre);
-    let count = figure.loops.len() + 1;
+    let (count, mark) = (figure.loops.len() + 1, if state.shape == Shape::Parallel { "∥ " } else { "" });
     html! {
         g.state.composite[figure.around.is_some()].dot[figure.name.is_empty()] .(state.reach.tone().class())
             data-after=[state.reach.after()] {
@@ -70,12 +70,13 @@ fn state(figure: &Figure) -> Markup {
                     (rectangle(head, 7.0)) (rectangle(Frame { size: head.size.map(|side| side - 6.0), ..head }, 4.0))
                 },
                 (_, Shape::Choice) => {
-                    @let corners = [[left, middle], [left + 12.0, top], [right - 12.0, top], [right, middle], [right - 12.0, bottom], [left + 12.0, bottom]];
+                    @let [a, b] = [left + 12.0, right - 12.0];
+                    @let corners = [[left, middle], [a, top], [b, top], [right, middle], [b, bottom], [a, bottom]];
                     polygon points=(corners.map(pair).join(" ")) {}
                 },
                 _ => (rectangle(head, head.size[1] / 2.0)),
             }
-            (line(head, 0, count, &format!("{}{}", if state.shape == Shape::Parallel { "∥ " } else { "" }, figure.name)))
+            (line(head, 0, count, &format!("{mark}{}", figure.name)))
         }
         @for (at, (transition, text)) in figure.loops.iter().enumerate() {
             (of_transition(transition, "label", line(head, at + 1, count, text)))
