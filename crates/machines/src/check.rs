@@ -9,6 +9,7 @@ use crate::interpreter::{FaultKind, Input};
 use crate::machine::{Machine, Site, StateId, TransitionId};
 use crate::suite::{arguments, request};
 use crate::survey::{Doubt, Reach, Survey};
+use crate::tree::Gap;
 
 /// Something that is wrong with a machine, or that keeps it from being understood.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -56,15 +57,20 @@ impl Survey<'_> {
     fn faults(&self) -> Vec<Finding> {
         let (machine, graph) = (self.machine(), &self.graph);
         let sure = graph.edges().iter().filter(|&&edge| edge.to.is_none() && graph.label(edge).guess.is_none());
-        let faulty = sure.filter_map(|&edge| Some((edge, graph.label(edge).fault.as_ref()?))).unique_by(|own| own.1);
+        let found = sure.filter_map(|&edge| Some((edge, &**graph.label(edge).fault.as_ref()?))).unique_by(|own| own.1);
+        let found = found.map(|(edge, fault)| {
+            let witness = [graph.path_to(edge.from as usize), vec![graph.input(edge).clone()]].concat();
+            (fault.clone(), graph.label(edge).transitions.clone(), witness)
+        });
+        let faulty = found.chain(self.solved.faults.iter().cloned()).unique_by(|own| own.0.clone());
         faulty
-            .map(|(edge, fault)| Finding {
+            .map(|(fault, transitions, witness)| Finding {
                 kind: if matches!(fault.kind, FaultKind::Bound(_)) { "bound" } else { "fault" },
                 message: fault.describe(machine),
-                site: fault.site.clone(),
-                transitions: graph.label(edge).transitions.iter().copied().unique().collect(),
+                transitions: transitions.into_iter().unique().collect(),
                 states: if let FaultKind::Stuck(state) = fault.kind { vec![state] } else { Vec::new() },
-                witness: [graph.path_to(edge.from as usize), vec![graph.input(edge).clone()]].concat(),
+                site: fault.site,
+                witness,
             })
             .collect()
     }
@@ -85,7 +91,11 @@ impl Survey<'_> {
                 Reach::Undecided(doubt) => {
                     let why = explained.entry(doubt.clone()).or_insert_with(|| self.explain(doubt));
                     (
-                        if *doubt == Doubt::Bound { "bound" } else { "undecided" },
+                        if matches!(doubt, Doubt::Bound | Doubt::Tree(Gap::States(_) | Gap::Work(_))) {
+                            "bound"
+                        } else {
+                            "undecided"
+                        },
                         format!("no test has {verb} {noun} {name}: {why}"),
                     )
                 }
@@ -136,7 +146,7 @@ impl Survey<'_> {
 
     fn overlaps(&self) -> Vec<Finding> {
         let transitions = &self.machine().transitions;
-        let finding = |(&(chosen, rival), (node, input)): (&(usize, usize), &(usize, Input))| Finding {
+        let finding = |((chosen, rival), witness): ((usize, usize), Vec<Input>)| Finding {
             kind: "overlap",
             message: match [chosen, rival].map(|own| &transitions[own]) {
                 [one, other] if one.guards().chain(other.guards()).count() == 2 => {
@@ -147,9 +157,14 @@ impl Survey<'_> {
             site: transitions[rival].site.clone(),
             transitions: vec![chosen, rival],
             states: vec![transitions[chosen].source],
-            witness: [self.graph.path_to(*node), vec![input.clone()]].concat(),
+            witness,
         };
-        self.graph.overlaps.iter().map(finding).collect()
+        let found = self
+            .graph
+            .overlaps
+            .iter()
+            .map(|(&pair, (node, input))| (pair, [self.graph.path_to(*node), vec![input.clone()]].concat()));
+        found.chain(self.solved.overlaps.iter().cloned()).unique_by(|own| own.0).map(finding).collect()
     }
 
     /// The snippets that code runs, and the unknown values that some step depends on.

@@ -14,6 +14,9 @@ pub type OpaqueId = usize;
 /// Stands for a snippet where a symbolic value met an operation that terms cannot express, such as a square root.
 pub const UNSOLVED: OpaqueId = OpaqueId::MAX;
 
+/// Stands for a snippet where the solver could not decide a condition.
+pub const UNDECIDED: OpaqueId = UNSOLVED - 1;
+
 /// The number of a local variable within its [`Code`]. Each run of the code has its own, which start undefined.
 pub type LocalId = usize;
 

@@ -66,14 +66,14 @@ fn caption(machine: &Machine, state: StateId) -> &str {
     }
 }
 
-fn quoted_for_graphviz(text: &str) -> String {
+pub(crate) fn quoted_for_graphviz(text: &str) -> String {
     format!(
         "\"{}\"",
         text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace(char::is_control, " ")
     )
 }
 
-fn quoted_for_mermaid(text: &str) -> String {
+pub(crate) fn quoted_for_mermaid(text: &str) -> String {
     let is_plain = |letter: char| letter.is_alphanumeric() || " _.,-+=/!?".contains(letter);
     let spelled = text.chars().map(|own| if is_plain(own) { own.to_string() } else { format!("#{};", u32::from(own)) });
     format!("\"{} \"", spelled.format("")).replace(" \"", if text.is_empty() { " \"" } else { "\"" })

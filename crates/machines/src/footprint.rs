@@ -138,8 +138,12 @@ impl<'m> Footprints<'m> {
 
     /// See [`Interpreter::deciding_variables`](crate::interpreter::Interpreter::deciding_variables).
     pub fn deciding_variables(&self, minds_errors: bool) -> FixedBitSet {
+        self.variables_in(&self.deciding(minds_errors))
+    }
+
+    fn variables_in(&self, sources: &FixedBitSet) -> FixedBitSet {
         let mut variables = FixedBitSet::with_capacity(self.machine.variables.len());
-        variables.extend(self.deciding(minds_errors).ones().filter(|&own| own < self.machine.variables.len()));
+        variables.extend(sources.ones().filter(|&own| own < self.machine.variables.len()));
         variables
     }
 
@@ -149,7 +153,31 @@ impl<'m> Footprints<'m> {
     }
 
     fn deciding(&self, minds_errors: bool) -> FixedBitSet {
-        let mut deciding = FixedBitSet::with_capacity(self.machine.variables.len() + 1);
+        self.with_sources(FixedBitSet::with_capacity(self.machine.variables.len() + 1), minds_errors)
+    }
+
+    /// The deciding variables, and those on which it can depend which way an action goes.
+    pub fn branching_variables(&self) -> FixedBitSet {
+        let mut read = FixedBitSet::with_capacity(self.machine.variables.len() + 1);
+        let mut blocks: Vec<_> = self.machine.code().map(|code| &code.body).collect();
+        while let Some(block) = blocks.pop() {
+            for statement in block {
+                match statement {
+                    Statement::If(condition, one, other)
+                    | Statement::Loop { condition, body: one, next: other, .. } => {
+                        read.extend(self.of_expr(condition).reads);
+                        blocks.extend([one, other]);
+                    }
+                    Statement::Breakable(body) => blocks.push(body),
+                    _ => {}
+                }
+            }
+        }
+        self.variables_in(&self.with_sources(read, true))
+    }
+
+    /// Adds the variables that guards read, and all from which a value may flow into one of those.
+    fn with_sources(&self, mut deciding: FixedBitSet, minds_errors: bool) -> FixedBitSet {
         self.machine.guards().for_each(|guard| deciding.extend(self.of_block(&guard.body).reads));
         let mut flows = Vec::new();
         self.machine.actions().for_each(|code| self.list_flows(&code.body, &BTreeSet::new(), &mut flows));

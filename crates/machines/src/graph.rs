@@ -50,11 +50,8 @@ pub struct Label {
 /// How much of a machine a [`Graph`] tells apart.
 #[derive(Clone, Debug, Default)]
 pub struct View {
-    /// The variables whose values make configurations differ.
+    /// The variables whose values make configurations differ. The others keep the values that they first had.
     pub kept: FixedBitSet,
-    /// Whether the other variables are made unknown, and the machine may do more than it really can. Otherwise they keep
-    /// the values that they first had.
-    pub is_coarse: bool,
     /// Inputs that are not sent.
     pub withheld: FxHashSet<Name>,
 }
@@ -168,7 +165,7 @@ impl Graph {
 
     fn add_edge(&mut self, from: usize, input: &Input, step: Step, seen: &mut FxHashSet<(Option<u32>, u32)>) {
         self.obscured_outputs.extend(step.outputs.iter().filter_map(|output| output.payload.blame()));
-        let Step { mut configuration, transitions, entered, fault, overlaps, guess, .. } = step;
+        let Step { configuration, transitions, entered, fault, overlaps, guess, .. } = step;
         let guess = self.nodes[from].guess.or(guess);
         for pair in overlaps.into_iter().filter(|_| guess.is_none()) {
             self.overlaps.entry(pair).or_insert_with(|| (from, input.clone()));
@@ -180,10 +177,7 @@ impl Graph {
         }
         let to = fault.is_none().then(|| {
             let key = self.seen_part(&configuration);
-            if self.view.is_coarse {
-                configuration = key.clone();
-            }
-            let entry = self.nodes.entry((key, guess.is_some() && !self.view.is_coarse));
+            let entry = self.nodes.entry((key, guess.is_some()));
             let at = entry.index() as u32;
             entry.or_insert(Node { configuration, guess, arrival: self.edges.len() as u32 });
             at

@@ -56,6 +56,15 @@ impl<'m> Samples<'m> {
         Samples { machine, constants: FxHashMap::default(), do_payloads_decide, is_exhaustive: true }
     }
 
+    /// Whether samples are sure to lead every way that any payloads could, as those of truths and enumerations are.
+    pub(crate) fn suffice(machine: &Machine) -> bool {
+        let mut samples = Samples::new(machine);
+        for parameters in machine.inputs.iter().map(|event| &event.parameters).chain([&machine.start_parameters]) {
+            samples.rows(parameters.iter().map(|parameter| &parameter.kind), &[]);
+        }
+        samples.is_exhaustive
+    }
+
     fn values(&mut self, kind: &Type, hints: &[Value]) -> Vec<Value> {
         let numbers = hints.iter().filter_map(|hint| match hint {
             Value::Int(number) => Some(*number as f64),

@@ -6,20 +6,21 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::code::{OpaqueId, UNSOLVED};
+use crate::code::{OpaqueId, UNDECIDED};
 use crate::goal::{Goal, Obligation};
-use crate::graph::{BEFORE, Graph, View};
-use crate::interpreter::{Configuration, Fault, Input, Interpreter};
-use crate::machine::{Machine, Semantics, payload};
+use crate::graph::{BEFORE, Graph, Label, View};
+use crate::interpreter::{Fault, Interpreter};
+use crate::machine::{Machine, Semantics};
 use crate::payloads::{Payloads, Samples};
-use crate::value::{Field, Value};
+use crate::solved::Solved;
+use crate::tree::{Bounds, Gap, Scope, Tree};
 
 /// How many configurations the first round explores beyond a few for each state, and by what each later round grows.
-const FIRST_ROUND: usize = 2000;
+pub(crate) const FIRST_ROUND: usize = 2000;
 const GROWTH: usize = 8;
 
 /// A variable that has had more values is taken for a counter, and left out of proofs.
-const MOST_VALUES: usize = 24;
+pub(crate) const MOST_VALUES: usize = 24;
 
 /// How far to explore.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +63,8 @@ pub enum Doubt {
     Bound,
     /// Only some payloads were tried.
     Payloads,
+    /// Symbolic execution did not get everywhere.
+    Tree(Gap),
 }
 
 /// What is known of a machine's behaviour.
@@ -76,29 +79,20 @@ pub struct Survey<'m> {
     pub reach: BTreeMap<Obligation, Reach>,
     /// Whether the payloads led every way that any could have.
     pub is_exhaustive: bool,
+    pub(crate) solved: Solved,
 }
 
-/// Payloads about which nothing is known, so that every guard on them goes both ways.
-struct Unknowns;
-
-impl Payloads for Unknowns {
-    fn offer(&mut self, _: Option<&Configuration>, _: &Input, parameters: &[Field]) -> Vec<Value> {
-        vec![payload(parameters, parameters.iter().map(|_| Value::Unknown(UNSOLVED)))]
-    }
-
-    fn is_exhaustive(&self) -> bool {
-        true
+impl Label {
+    /// Why no test may take a step that does this.
+    pub(crate) fn doubt(&self) -> Option<Doubt> {
+        self.guess.map(Doubt::Opaque).or_else(|| self.fault.clone().map(|fault| Doubt::Fault(*fault)))
     }
 }
 
 impl<'m> Survey<'m> {
-    /// Explores a machine with sampled payloads.
+    /// Explores a machine with solved and sampled payloads. At first it tells apart as little, and sends as few events,
+    /// as is likely to do.
     pub fn new(machine: &'m Machine, options: Options) -> Survey<'m> {
-        Survey::with_payloads(machine, options, &mut Samples::new(machine))
-    }
-
-    /// Explores a machine. At first it tells apart as little, and sends as few events, as is likely to do.
-    pub fn with_payloads(machine: &'m Machine, options: Options, payloads: &mut dyn Payloads) -> Survey<'m> {
         let mut interpreter = Interpreter::new(machine);
         interpreter.seeks_overlaps = options.is_thorough;
         let hears_errors = machine.semantics == Semantics::Scxml
@@ -109,9 +103,19 @@ impl<'m> Survey<'m> {
         } else {
             interpreter.deciding_variables(false)
         };
-        let mut view = View { kept, is_coarse: false, withheld: machine.own_events.iter().cloned().collect() };
+        let has_payloads =
+            machine.inputs.iter().any(|own| !own.parameters.is_empty()) || !machine.start_parameters.is_empty();
+        // A payload that decides nothing can still overflow.
+        let seeks_faults = options.is_thorough && has_payloads;
+        let solved = if Samples::suffice(machine) && !seeks_faults {
+            Solved::default()
+        } else {
+            Solved::new(machine, options, !hears_errors)
+        };
+        let payloads = &mut solved.payloads(Samples::new(machine));
+        let mut view = View { kept, withheld: machine.own_events.iter().cloned().collect() };
         let graph = Graph::new(view.clone());
-        let mut survey = Survey { interpreter, options, graph, reach: BTreeMap::new(), is_exhaustive: true };
+        let mut survey = Survey { interpreter, options, graph, reach: BTreeMap::new(), is_exhaustive: true, solved };
         loop {
             survey.explore(payloads, !hears_errors);
             let missing = survey.reach.iter().filter(|own| *own.1 != Reach::Certain).map(|own| *own.0).collect_vec();
@@ -154,6 +158,7 @@ impl<'m> Survey<'m> {
             self.graph.grow(&self.interpreter, payloads, most);
             self.is_exhaustive = payloads.is_exhaustive();
             self.judge();
+            self.solved.refine(&mut self.reach);
             if may_prove && self.reach.values().any(|reach| matches!(reach, Reach::Undecided(_))) {
                 let impossible = impossible.get_or_insert_with(|| self.prove_impossible());
                 self.reach.extend(impossible.iter().map(|&obligation| (obligation, Reach::Never)));
@@ -161,6 +166,7 @@ impl<'m> Survey<'m> {
             let is_open =
                 self.reach.values().any(|reach| matches!(reach, Reach::Undecided(_))) || self.may_lack_pairs();
             if most == limit || !self.graph.has_frontier() || !is_open && !self.options.is_thorough {
+                self.reach.extend(self.solved.witnesses.keys().map(|&obligation| (obligation, Reach::Certain)));
                 return;
             }
             most = limit.min(most.saturating_mul(GROWTH));
@@ -194,8 +200,7 @@ impl<'m> Survey<'m> {
             if graph.is_complete() && self.is_exhaustive { Reach::Never } else { Reach::Undecided(self.beyond()) };
         self.reach = machine.obligations().map(|obligation| (obligation, unseen.clone())).collect();
         for label in graph.labels() {
-            let doubt =
-                label.guess.map(Doubt::Opaque).or_else(|| label.fault.clone().map(|fault| Doubt::Fault(*fault)));
+            let doubt = label.doubt();
             for obligation in machine.covered_by(None, &label.transitions, &label.entered) {
                 if let Some(reach) =
                     self.reach.get_mut(&obligation).filter(|reach| doubt.is_none() || **reach == unseen)
@@ -218,18 +223,14 @@ impl<'m> Survey<'m> {
         }
     }
 
-    /// What the machine cannot reach even if its counters and payloads may have any value at any time.
+    /// What the machine cannot reach even if its counters may have any value at any time.
     fn prove_impossible(&self) -> BTreeSet<Obligation> {
         let machine = self.machine();
         let mut kept = FixedBitSet::with_capacity(machine.variables.len());
         kept.extend(self.graph.varieties().into_iter().filter(|own| own.1 <= MOST_VALUES).map(|own| own.0));
-        let mut coarse = Graph::new(View { kept, is_coarse: true, ..View::default() });
-        coarse.grow(&Interpreter::new(machine), &mut Unknowns, self.options.most_configurations / 10);
-        let mut impossible: BTreeSet<_> = machine.obligations().filter(|_| coarse.is_complete()).collect();
-        for label in coarse.labels() {
-            machine.covered_by(None, &label.transitions, &label.entered).for_each(|own| _ = impossible.remove(&own));
-        }
-        impossible
+        let bounds = Bounds { states: self.options.most_configurations, steps: usize::MAX };
+        let open = self.reach.iter().filter(|own| *own.1 != Reach::Certain).map(|own| *own.0).collect();
+        Tree::coarse(machine, Scope::new(kept, bounds), &open).ruled_out(&open).collect()
     }
 
     /// The obligations of the goal whose reach is such.
@@ -243,9 +244,11 @@ impl<'m> Survey<'m> {
         match doubt {
             Doubt::Opaque(snippet) => match machine.opaque.get(*snippet) {
                 Some(opaque) => format!("the way there depends on `{}` ({})", crate::brief(&opaque.text), opaque.site),
+                None if *snippet == UNDECIDED => "the solver could not decide a condition on the way there".to_owned(),
                 None => "the way there depends on a value that cannot be computed".to_owned(),
             },
             Doubt::Fault(fault) => format!("{} ({})", fault.describe(machine), fault.site),
+            Doubt::Tree(gap) => format!("symbolic execution did not get there: {gap}"),
             Doubt::Payloads => "none of the payloads that were tried leads there".to_owned(),
             Doubt::Bound => {
                 let most = self.options.most_configurations;

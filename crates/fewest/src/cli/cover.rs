@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     if matches!(model, AnyModel::Formulas(_) | AnyModel::Measured(_)) {
         refuse(&[&arguments.goal.for_combinations()[..], &arguments.ranges.for_ranges()].concat(), "is not for MC/DC")?;
     }
-    arguments.goal.refuse_unless_machine(&model)?;
+    arguments.goal.refuse_unless_machine(&model, &[])?;
     refuse(
         &[("--format", arguments.format.is_some() && !matches!(model, AnyModel::Machines(_)))],
         "is for state machines",
@@ -77,13 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
             refuse(&arguments.ranges.for_ranges(), "is not for state machines")?;
             let showing =
                 Showing { is_json: arguments.json, lists_all: arguments.all, diagram: arguments.format, pages };
-            super::machines::cover::run(
-                &model,
-                &arguments.model,
-                arguments.goal.for_machines()?,
-                arguments.suite()?,
-                showing,
-            )
+            super::machines::cover::run(&model, &arguments.model, &arguments.goal, arguments.suite()?, showing)
         }
         AnyModel::Parameters(model) => cover_combinations(arguments, model.space, pages),
         AnyModel::Tables(model) => {

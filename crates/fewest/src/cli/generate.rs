@@ -59,6 +59,8 @@ pub struct Arguments {
     sample: SampleFlags,
     #[command(flatten)]
     report: PageFlags,
+    #[command(flatten)]
+    leaves: super::machines::leaves::LeafFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -101,7 +103,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let start = Instant::now();
     let points = arguments.sample.points(arguments.goal.sampling_method(), arguments.seed)?;
     let model = arguments.model.read()?;
-    arguments.goal.refuse_unless_machine(&model)?;
+    arguments.goal.refuse_unless_machine(&model, &arguments.leaves.given())?;
     let mut space = match model {
         AnyModel::Machines(model) => return walk_machines(arguments, &model),
         AnyModel::Parameters(model) => model.space,
@@ -144,7 +146,10 @@ fn cover_rules(
 }
 
 fn walk_machines(arguments: &Arguments, model: &fewest::machines::read::Model) -> Result<Verdict, Failure> {
-    refuse(&[&arguments.for_covering()[..], &arguments.ranges.for_ranges()].concat(), "is not for state machines")?;
+    let unfit =
+        arguments.for_covering().into_iter().filter(|flag| flag.0 != "--keep").chain(arguments.ranges.for_ranges());
+    refuse(&unfit.collect::<Vec<_>>(), "is not for state machines")?;
+    let plan = arguments.leaves.plan(&arguments.goal, &arguments.model.machines, arguments.seed)?;
     let (goal, destination, pages) = (arguments.goal.for_machines()?, arguments.destination()?, arguments.pages()?);
     let diagram = match arguments.format {
         Some(Format::Dot) => Some(Diagram::Dot),
@@ -155,7 +160,9 @@ fn walk_machines(arguments: &Arguments, model: &fewest::machines::read::Model) -
     let format = diagram.is_none().then(|| arguments.format(&destination, None)).transpose()?.unwrap_or_default();
     let options = fewest::machines::survey::Options { goal, seed: arguments.seed, ..Default::default() };
     let surveys = arguments.model.machines.survey(model, options);
-    let chosen = super::machines::generate::Chosen::generate(&surveys, arguments.most_tests.map(usize::from));
+    let kept = arguments.keep.as_deref().map(|path| super::machines::still_valid(model, &surveys, path)).transpose()?;
+    let (kept, most) = (kept.unwrap_or_default(), arguments.most_tests.map(usize::from));
+    let chosen = super::machines::generate::Chosen::generate(&surveys, plan.as_ref(), &kept, most)?;
     destination.write(&diagram.map_or_else(|| chosen.write(format), |diagram| Ok(chosen.draw(diagram)))?)?;
     let page = arguments.model.page("gen", &chosen.account, chosen.verdict() == Verdict::AllIsWell);
     super::machines::report(pages, page, || chosen.write(SuiteFormat::Json))?;

@@ -77,7 +77,7 @@ pub struct GoalFlags {
     method: Option<Method>,
     /// What to cover, if not what is usual for the kind of model
     #[arg(long, value_name = "NAME", ignore_case = true)]
-    goal: Option<Goal>,
+    pub goal: Option<Goal>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -89,6 +89,8 @@ pub enum Goal {
     /// Every two adjacent transitions that can be taken one after the other
     #[value(alias = "transition-pairs")]
     Pairs,
+    /// Every leaf of a state machine's symbolic execution tree
+    Leaves,
     /// For each condition, two tests in which only it and the outcome differ; usual for formulas
     #[value(aliases = ["unique-cause", "unique-cause-mcdc"])]
     Mcdc,
@@ -102,7 +104,7 @@ impl Goal {
         match self {
             Goal::Mcdc => Some(mcdc::Criterion::UniqueCause),
             Goal::MaskingMcdc => Some(mcdc::Criterion::Masking),
-            Goal::Transitions | Goal::States | Goal::Pairs => None,
+            Goal::Transitions | Goal::States | Goal::Pairs | Goal::Leaves => None,
         }
     }
 }
@@ -152,10 +154,13 @@ impl GoalFlags {
         })
     }
 
-    /// Refuses a goal that only a state machine has, unless the model is one.
-    pub fn refuse_unless_machine(&self, model: &AnyModel) -> Result<(), Failure> {
-        let is_unfit = self.goal.is_some() && self.criterion().is_none() && !matches!(model, AnyModel::Machines(_));
-        super::sample::refuse(&[("this --goal", is_unfit)], "is for state machines")
+    /// Refuses a goal that only a state machine has, and any of such `flags`, unless the model is one.
+    pub fn refuse_unless_machine(&self, model: &AnyModel, flags: &[(&str, bool)]) -> Result<(), Failure> {
+        if matches!(model, AnyModel::Machines(_)) {
+            return Ok(());
+        }
+        let goal = ("this --goal", self.goal.is_some() && self.criterion().is_none());
+        super::sample::refuse(&[&[goal], flags].concat(), "is for state machines")
     }
 
     /// Parameters owe their combinations and nothing else.

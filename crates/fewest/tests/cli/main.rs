@@ -22,6 +22,7 @@ mod sample;
 mod shards;
 #[cfg(all(feature = "store", unix))]
 mod store;
+mod symbolic;
 mod tables;
 #[cfg(unix)]
 mod unix;

@@ -95,6 +95,10 @@ impl Sat {
         self.solver.is_ok() && self.solver.cb().allowance == 0
     }
 
+    pub fn variables(&self) -> u64 {
+        self.solver.num_vars().into()
+    }
+
     pub fn propagations(&self) -> u64 {
         self.solver.num_propagations()
     }

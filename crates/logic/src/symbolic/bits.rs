@@ -12,6 +12,9 @@ use crate::Arithmetic;
 use crate::range::Range;
 use crate::solver::{Circuit, Lit, Word};
 
+/// Building a gate takes about as long as so many visits of a node.
+const WORK_PER_GATE: u64 = 25;
+
 /// What the circuit says of products, quotients and remainders of whole numbers.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Products {
@@ -33,7 +36,9 @@ pub(super) fn solve(question: &Question, ranges: &[Range], most_conflicts: u64, 
     let bits = question.variables.iter().flat_map(|variable| words[variable.0].bits.iter().enumerate());
     let preferred = bits.sorted_by_key(|bit| std::cmp::Reverse(bit.0)).map(|bit| !*bit.1).collect_vec();
     circuit.sat.give_up_after(most_conflicts);
-    if circuit.sat.solve(&[], &preferred) {
+    let is_solved = circuit.sat.solve(&[], &preferred);
+    question.work.update(|work| work + WORK_PER_GATE * circuit.sat.variables() + 2 * circuit.sat.propagations());
+    if is_solved {
         question.confirm(|at, _| words[at].read(&circuit)).map_or(Answer::Undecided, Answer::Possible)
     } else if circuit.sat.has_given_up() {
         Answer::Undecided

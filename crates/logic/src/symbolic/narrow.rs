@@ -1,5 +1,7 @@
 //! One question to the prover, and interval reasoning on it: ranges flow up from operands and down from results.
 
+use std::cell::Cell;
+
 use itertools::Itertools;
 
 use super::node::{Node, scaled, wrapped_alike};
@@ -21,6 +23,8 @@ pub(super) struct Question {
     pub variables: Vec<(usize, u32, Sort)>,
     /// For each node the range that it has before anything is inferred.
     pub ranges: Vec<Range>,
+    /// The work that it has taken, in visits of a node.
+    pub work: Cell<u64>,
 }
 
 impl Question {
@@ -40,6 +44,7 @@ impl Question {
             variables: variables.sorted_by_key(|variable| variable.1).collect(),
             nodes,
             conditions,
+            work: Cell::new(4 * ranges.len() as u64),
             ranges,
         }
     }
@@ -61,6 +66,7 @@ impl Question {
     pub fn narrow(&self, ranges: &mut [Range]) -> Option<()> {
         let mut narrowing = Narrowing { ranges, is_real: &self.is_real, has_changed: false };
         for _ in 0..MOST_ROUNDS {
+            self.work.update(|work| work + 2 * self.nodes.len() as u64);
             for (at, node) in (0..).zip(&self.nodes) {
                 let range = node.range(|operand| narrowing.range(operand), |operand| self.is_real[operand as usize]);
                 narrowing.limit(at, range.unwrap_or(Range::ALL))?;

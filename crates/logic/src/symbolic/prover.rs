@@ -53,7 +53,11 @@ impl Prover {
         }
         let (mut assignment, mut is_decided) = (Assignment::default(), true);
         for group in terms.independent_groups(conditions) {
-            match self.answers.entry(group).or_insert_with_key(|group| decide(terms, group, &mut self.work)) {
+            match self
+                .answers
+                .entry(group)
+                .or_insert_with_key(|group| decide(terms, group, ROUNDS.len(), &mut self.work))
+            {
                 Answer::Possible(part) => part.iter().for_each(|(variable, value)| assignment.set(variable, value)),
                 Answer::Impossible => return Answer::Impossible,
                 Answer::Undecided => is_decided = false,
@@ -62,31 +66,41 @@ impl Prover {
         if is_decided { Answer::Possible(assignment) } else { Answer::Undecided }
     }
 
-    /// A rough measure of the work done so far, the same on any machine. A simple question that is new counts about 24.
+    /// Whether a short search proves that the conditions cannot all hold. It is for proofs that one can do without.
+    pub fn refutes_quickly(&mut self, terms: &Terms, conditions: &[Term]) -> bool {
+        let mut groups = terms.independent_groups(conditions).into_iter();
+        groups.any(|group| decide(terms, &group, 1, &mut self.work) == Answer::Impossible)
+    }
+
+    /// A rough measure of the work done so far, the same on any machine. A unit is some tens of nanoseconds.
     pub fn work(&self) -> u64 {
         self.work
     }
 }
 
-fn decide(terms: &Terms, conditions: &[Term], work: &mut u64) -> Answer {
+fn decide(terms: &Terms, conditions: &[Term], rounds: usize, work: &mut u64) -> Answer {
     let question = Question::new(terms, conditions);
+    let answer = answer(&question, rounds);
+    *work += question.work.get();
+    answer
+}
+
+fn answer(question: &Question, rounds: usize) -> Answer {
     let mut ranges = question.ranges.clone();
-    *work += (ranges.len() / 8) as u64;
     if question.narrow(&mut ranges).is_none() {
         return Answer::Impossible;
     }
     let for_size = |tries: usize| (tries * USUAL_NODES / question.nodes.len().max(USUAL_NODES)).max(1);
     let products = question.nodes.iter().filter(|node| matches!(node, Node::Compute(..))).count();
     let attempt = |(&(boxes, tries, conflicts), method)| match method {
-        0 => search::bisect(&question, &ranges, for_size(boxes)),
-        1 => search::sample(&question, &ranges, for_size(tries)),
+        0 => search::bisect(question, &ranges, for_size(boxes)),
+        1 => search::sample(question, &ranges, for_size(tries)),
         _ if question.nodes.len() > MOST_NODES_AS_BITS => Answer::Undecided,
-        2 if products > 0 => bits::solve(&question, &ranges, conflicts / 4, Products::Bounded),
-        3 if products <= MOST_PRODUCTS_AS_BITS => bits::solve(&question, &ranges, conflicts, Products::Exact),
+        2 if products > 0 => bits::solve(question, &ranges, conflicts / 4, Products::Bounded),
+        3 if products <= MOST_PRODUCTS_AS_BITS => bits::solve(question, &ranges, conflicts, Products::Exact),
         _ => Answer::Undecided,
     };
-    let attempts = ROUNDS.iter().flat_map(|round| repeat(round).zip(0..4));
-    let mut answers = attempts.inspect(|(round, _)| *work += round.0 as u64).map(attempt);
+    let mut answers = ROUNDS[..rounds].iter().flat_map(|round| repeat(round).zip(0..4)).map(attempt);
     answers.find(|answer| *answer != Answer::Undecided).unwrap_or(Answer::Undecided)
 }
 

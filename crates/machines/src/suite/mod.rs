@@ -114,7 +114,15 @@ pub struct Generated<'m> {
 impl<'m> Survey<'m> {
     /// The shortest tests that meet the goal. Their expectations come from running them, not from the graph.
     pub fn generate(&self) -> Generated<'m> {
-        let (wanted, machine) = (self.wanted(), self.machine());
+        self.generate_beside(&[])
+    }
+
+    /// The shortest tests that meet what the `kept` ones leave of the goal.
+    pub fn generate_beside(&self, kept: &[Test]) -> Generated<'m> {
+        let (wanted, machine) = (&self.wanted() - &kept.iter().flat_map(Test::covered).collect(), self.machine());
+        if wanted.is_empty() && !kept.is_empty() {
+            return Generated { tests: Vec::new(), is_shortest: false };
+        }
         let found = self.walks(&wanted, &|_| true);
         let mut tests = found.walks.into_iter().map(|walk| Test::of(&self.interpreter, walk)).collect_vec();
         // A variable that the graph does not tell apart can still end a walk early, by overflowing.
@@ -127,11 +135,19 @@ impl<'m> Survey<'m> {
                 tests.push(test);
             }
         }
+        // What lies beyond the graph has a test of its own, and a longer one may cover several such.
+        let beyond = wanted.iter().filter_map(|missing| Some((missing, self.solved.witnesses.get(missing)?)));
+        for (missing, inputs) in beyond.sorted_by_key(|own| std::cmp::Reverse(own.1.len())) {
+            if !covered.contains(missing) {
+                tests.push(Test::of(&self.interpreter, inputs.clone()));
+                covered.extend(tests[tests.len() - 1].covered());
+            }
+        }
         // A machine that owes nothing still has a start to check.
         if tests.is_empty() && machine.start_parameters.is_empty() {
             tests.push(Test::of(&self.interpreter, [Input::default()]));
         }
         tests.retain(|test| !test.moves.is_empty());
-        Generated { tests, is_shortest: found.is_shortest && is_whole }
+        Generated { tests, is_shortest: found.is_shortest && is_whole && kept.is_empty() }
     }
 }

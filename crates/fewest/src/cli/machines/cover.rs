@@ -11,10 +11,11 @@ use fewest::machines::survey::{Options, Reach, Survey};
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::{Diagram, JSON_VERSION, MOST_LISTED};
-use crate::cli::input::ModelFlags;
+use super::{Diagram, JSON_VERSION, MOST_LISTED, cover_leaves};
+use crate::cli::input::{self, GoalFlags, ModelFlags};
 use crate::cli::outcome::{Failure, Verdict};
 use crate::cli::pages::Pages;
+use crate::cli::sample::refuse;
 use crate::cli::terminal;
 use crate::cli::wording::{self, counted, number, printable};
 
@@ -38,7 +39,15 @@ struct Measured<'s, 'm> {
     most_listed: usize,
 }
 
-pub fn run(model: &Model, named: &ModelFlags, goal: Goal, suite: &Path, showing: Showing) -> Result<Verdict, Failure> {
+pub fn run(
+    model: &Model,
+    named: &ModelFlags,
+    goal: &GoalFlags,
+    suite: &Path,
+    showing: Showing,
+) -> Result<Verdict, Failure> {
+    let (is_leaves, goal) = (matches!(goal.goal, Some(input::Goal::Leaves)), goal.for_machines()?);
+    refuse(&[named.machines.for_leaves()][..usize::from(!is_leaves)], "is for --goal leaves")?;
     let surveys = named.machines.survey(model, Options { goal, ..Options::default() });
     let tests = super::read_tests(model, &surveys, suite, true)?;
     let covered = super::coverage(&surveys, tests.iter().map(|recorded| &recorded.test));
@@ -55,6 +64,10 @@ pub fn run(model: &Model, named: &ModelFlags, goal: Goal, suite: &Path, showing:
     let (missing, met) = (missing.collect(), covered.iter().flatten().filter(|&&own| goal.owes(own)).count());
     let most_listed = if showing.lists_all { usize::MAX } else { MOST_LISTED };
     let measured = Measured { surveys: &surveys, goal, tests, covered, met, missing, most_listed };
+    if is_leaves {
+        return measured
+            .show_leaves(&cover_leaves::Measured::new(&surveys, named.machines.bounds(), &measured.tests), &showing);
+    }
     let output = match showing.diagram {
         Some(diagram) => diagram.draw(&super::drawings(&surveys, Some(&measured.covered))),
         None if showing.is_json => format!("{}\n", measured.json()),
@@ -76,13 +89,39 @@ impl Measured<'_, '_> {
         })
     }
 
+    fn invalid_lines(&self) -> impl Iterator<Item = String> {
+        self.invalid().map(|(number, step, why)| format!("invalid: test {number}, step {step}: {why}"))
+    }
+
+    fn show_leaves(&self, leaves: &cover_leaves::Measured, showing: &Showing) -> Result<Verdict, Failure> {
+        let output = match showing.diagram {
+            Some(diagram) => diagram.draw_trees(&leaves.trees),
+            None if showing.is_json => {
+                let mut json = self.json();
+                leaves.fill(&mut json, self.most_listed);
+                format!("{json}\n")
+            }
+            None => {
+                let missing =
+                    leaves.paths().take(self.most_listed).map(|(name, path)| format!("missing: {name}: {path}"));
+                self.invalid_lines().chain(missing).map(|line| printable(&line) + "\n").collect()
+            }
+        };
+        terminal::print(output.as_bytes())?;
+        terminal::say(&leaves.account);
+        Ok(if leaves.missing.is_empty() && self.invalid().count() == 0 {
+            Verdict::AllIsWell
+        } else {
+            Verdict::Findings
+        })
+    }
+
     fn text(&self) -> String {
-        let invalid = self.invalid().map(|(number, step, why)| format!("invalid: test {number}, step {step}: {why}"));
         let missing = self.missing.iter().take(self.most_listed).map(|&(survey, own)| {
             let (machine, prefix) = (survey.machine(), super::prefix(self.surveys, survey));
             format!("missing: {prefix}{} ({})", machine.name_of(own), machine.site_of(own))
         });
-        invalid.chain(missing).map(|line| printable(&line) + "\n").collect()
+        self.invalid_lines().chain(missing).map(|line| printable(&line) + "\n").collect()
     }
 
     fn json(&self) -> Json {

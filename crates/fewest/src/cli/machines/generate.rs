@@ -6,13 +6,16 @@ use fewest::machines::drawing::Drawing;
 use fewest::machines::goal::Obligation;
 use fewest::machines::suite::{self, Test};
 use fewest::machines::survey::{Reach, Survey};
+use fewest::machines::tree::Tree;
 use fewest::model::SuiteFormat;
 use itertools::Itertools;
 use serde_json::json;
 
 use super::Diagram;
+use super::leaves::{self, Plan};
 use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::wording::{self, counted};
+use crate::cli::terminal;
+use crate::cli::wording::{self, counted, printable};
 
 /// The tests of all machines of a model.
 pub struct Chosen<'s, 'm> {
@@ -21,38 +24,50 @@ pub struct Chosen<'s, 'm> {
     covered: Vec<BTreeSet<Obligation>>,
     /// A line for each machine.
     pub account: String,
+    /// If leaves are the goal, each machine's tree.
+    trees: Vec<Tree<'m>>,
+    /// With a fuzzy technique, each test's priority and its reasons.
+    priorities: Vec<Option<(f64, String)>>,
 }
 
 impl<'s, 'm> Chosen<'s, 'm> {
-    /// Generates at most `most` tests for each machine, and warns of what they cannot cover.
-    pub fn generate(surveys: &'s [Survey<'m>], most: Option<usize>) -> Chosen<'s, 'm> {
-        let (mut tests, mut lines) = (Vec::new(), Vec::new());
+    /// Adds to the `kept` tests until each machine has at most `most`, and warns of what they cannot cover.
+    pub fn generate(
+        surveys: &'s [Survey<'m>],
+        plan: Option<&Plan>,
+        kept: &[Test<'m>],
+        most: Option<usize>,
+    ) -> Result<Chosen<'s, 'm>, Failure> {
+        let (mut tests, mut lines, mut trees, mut priorities) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for survey in surveys {
-            let mut generated = survey.generate();
-            generated.is_shortest &= most.is_none_or(|most| most >= generated.tests.len());
-            generated.tests.truncate(most.unwrap_or(usize::MAX));
-            let covered: BTreeSet<_> = generated.tests.iter().flat_map(Test::covered).collect();
-            let owed = survey.owed(|reach| *reach != Reach::Never);
-            let met = owed.iter().filter(|own| covered.contains(own)).count();
-            let coverage =
-                wording::coverage(generated.tests.len(), met as u64, owed.len() as u64, survey.options.goal.noun());
-            let steps = counted(generated.tests.iter().map(Test::steps).sum::<usize>() as u64, "step");
-            let proof = match generated.tests.len() {
-                1 if generated.is_shortest => "; no walk can be shorter",
-                2.. if generated.is_shortest => "; no fewer tests will do, and so many cannot be shorter",
-                _ => "",
+            let mut own = kept.iter().filter(|test| test.machine.name == survey.machine().name).cloned().collect_vec();
+            let room = most.unwrap_or(usize::MAX).saturating_sub(own.len());
+            let account = if let Some(plan) = plan {
+                let leaves = plan.generate(survey.machine(), &own, room)?;
+                priorities.extend(own.iter().map(|_| None).chain(leaves.priorities));
+                own.extend(leaves.tests);
+                trees.push(leaves.tree);
+                leaves.account
+            } else {
+                add_walks(survey, &mut own, room)
             };
-            lines.push(format!("{}{coverage} in {steps}{proof}", super::prefix(surveys, survey)));
-            tests.extend(generated.tests);
+            lines.push(super::prefix(surveys, survey) + &account);
+            tests.extend(own);
         }
-        let chosen = Chosen { account: lines.join("\n"), ..Chosen::of(surveys, tests) };
+        let chosen = Chosen { account: lines.join("\n"), trees, priorities, ..Chosen::of(surveys, tests) };
         super::warn_about_rest(surveys, &chosen.covered);
-        chosen
+        if plan.is_some_and(|plan| plan.explains) {
+            let reasons =
+                chosen.priorities.iter().zip(1..).filter_map(|(own, number)| Some((number, &own.as_ref()?.1)));
+            terminal::say(&reasons.map(|(number, why)| printable(&format!("test {number}: {why}"))).join("\n"));
+        }
+        Ok(chosen)
     }
 
     /// Tests that come from elsewhere.
     pub fn of(surveys: &'s [Survey<'m>], tests: Vec<Test<'m>>) -> Chosen<'s, 'm> {
-        Chosen { surveys, covered: super::coverage(surveys, tests.iter()), tests, account: String::new() }
+        let covered = super::coverage(surveys, tests.iter());
+        Chosen { surveys, covered, tests, account: String::new(), trees: Vec::new(), priorities: Vec::new() }
     }
 
     /// It is a finding if not even a start could be tested.
@@ -66,11 +81,40 @@ impl<'s, 'm> Chosen<'s, 'm> {
         let machines = drawings.iter().filter(|_| format == SuiteFormat::Json).map(Drawing::json).collect_vec();
         let mut head = json!({"goal": self.surveys[0].options.goal.to_string()});
         head["machines"] = machines.into();
+        if !self.trees.is_empty() {
+            (head["goal"], head["trees"]) = (json!("leaves"), self.trees.iter().map(leaves::tree_json).collect());
+        }
+        if self.priorities.iter().any(Option::is_some) {
+            let priority =
+                |own: &Option<(f64, String)>| json!(own.as_ref().map(|own| json!({"priority": own.0, "why": own.1})));
+            head["priorities"] = self.priorities.iter().map(priority).collect();
+        }
         suite::write(&self.tests, format, head).map_err(|error| Failure::BadInput(error.to_string()))
     }
 
-    /// The machines, with what the tests cover.
+    /// The trees, or else the machines with what the tests cover.
     pub fn draw(&self, diagram: Diagram) -> Vec<u8> {
+        if !self.trees.is_empty() {
+            return diagram.draw_trees(&self.trees).into_bytes();
+        }
         diagram.draw(&super::drawings(self.surveys, Some(&self.covered))).into_bytes()
     }
+}
+
+/// Adds at most `room` walks for what `tests` leave of the goal, and says what they all cover.
+fn add_walks<'m>(survey: &Survey<'m>, tests: &mut Vec<Test<'m>>, room: usize) -> String {
+    let generated = survey.generate_beside(tests);
+    let is_shortest = generated.is_shortest && room >= generated.tests.len();
+    tests.extend(generated.tests.into_iter().take(room));
+    let covered: BTreeSet<_> = tests.iter().flat_map(Test::covered).collect();
+    let owed = survey.owed(|reach| *reach != Reach::Never);
+    let met = owed.iter().filter(|own| covered.contains(own)).count();
+    let coverage = wording::coverage(tests.len(), met as u64, owed.len() as u64, survey.options.goal.noun());
+    let steps = counted(tests.iter().map(Test::steps).sum::<usize>() as u64, "step");
+    let proof = match tests.len() {
+        1 if is_shortest => "; no walk can be shorter",
+        2.. if is_shortest => "; no fewer tests will do, and so many cannot be shorter",
+        _ => "",
+    };
+    format!("{coverage} in {steps}{proof}")
 }

@@ -2,7 +2,9 @@
 
 pub mod check;
 pub mod cover;
+mod cover_leaves;
 pub mod generate;
+pub mod leaves;
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -11,8 +13,9 @@ use std::path::Path;
 use fewest::machines::drawing::Drawing;
 use fewest::machines::goal::{Goal, Obligation};
 use fewest::machines::read::Model;
-use fewest::machines::suite::{self, Recorded, Test};
+use fewest::machines::suite::{self, Recorded, Refusal, Test};
 use fewest::machines::survey::{Options, Reach, Survey};
+use fewest::machines::tree::{Bounds, Tree};
 use fewest::report::Page;
 use itertools::Itertools;
 
@@ -26,14 +29,20 @@ const JSON_VERSION: u32 = 1;
 /// How many findings or missing things are listed without `--all`.
 const MOST_LISTED: usize = 1000;
 
+/// How many tests `--keep` names as it drops them.
+const MOST_DROPPED_SHOWN: usize = 20;
+
 #[derive(Clone, Default, clap::Args)]
 pub struct MachineFlags {
     /// Take only this capsule or chart of the model [default: each in turn]
     #[arg(long, help_heading = "State machines", value_name = "NAME")]
     pub capsule: Option<String>,
-    /// Explore at most N configurations of a machine [default: 100,000]
+    /// Explore at most N configurations or symbolic states of a machine [default: 100,000]
     #[arg(long, help_heading = "State machines", value_name = "N")]
     max_states: Option<NonZeroUsize>,
+    /// End each path of the symbolic execution tree after N steps
+    #[arg(long, help_heading = "State machines", value_name = "N")]
+    max_steps: Option<usize>,
 }
 
 /// A language of diagrams.
@@ -48,13 +57,23 @@ pub enum Diagram {
 
 impl MachineFlags {
     /// The flags that only a machine has a use for.
-    pub fn given(&self) -> [(&str, bool); 2] {
-        [("--capsule", self.capsule.is_some()), ("--max-states", self.max_states.is_some())]
+    pub fn given(&self) -> [(&str, bool); 3] {
+        [("--capsule", self.capsule.is_some()), ("--max-states", self.max_states.is_some()), self.for_leaves()]
+    }
+
+    /// The flag that only the symbolic execution tree has a use for.
+    pub fn for_leaves(&self) -> (&str, bool) {
+        ("--max-steps", self.max_steps.is_some())
+    }
+
+    fn bounds(&self) -> Bounds {
+        let states = self.max_states.map_or(Options::default().most_configurations, usize::from);
+        Bounds { states, steps: self.max_steps.unwrap_or(usize::MAX) }
     }
 
     /// Explores each machine.
     pub fn survey<'m>(&self, model: &'m Model, options: Options) -> Vec<Survey<'m>> {
-        let most_configurations = self.max_states.map_or(options.most_configurations, usize::from);
+        let most_configurations = self.bounds().states;
         model.machines.iter().map(|machine| Survey::new(machine, Options { most_configurations, ..options })).collect()
     }
 }
@@ -65,6 +84,13 @@ impl Diagram {
             "dot" | "gv" => Some(Diagram::Dot),
             "mmd" | "mermaid" => Some(Diagram::Mermaid),
             _ => None,
+        }
+    }
+
+    fn draw_trees(self, trees: &[Tree]) -> String {
+        match self {
+            Diagram::Dot => Tree::graphviz(trees),
+            Diagram::Mermaid => Tree::mermaid(trees),
         }
     }
 
@@ -133,6 +159,23 @@ fn warn_about_rest(surveys: &[Survey], covered: &[BTreeSet<Obligation>]) {
             ));
         }
     }
+}
+
+/// The tests of an earlier suite that the model still allows, with what they expected then.
+pub fn still_valid<'m>(model: &Model, surveys: &[Survey<'m>], path: &Path) -> Result<Vec<Test<'m>>, Failure> {
+    let (mut kept, mut dropped) = (Vec::new(), 0);
+    for (Recorded { test, refusal }, number) in read_tests(model, surveys, path, true)?.into_iter().zip(1..) {
+        let Some((step, Refusal::Invalid(why) | Refusal::Guess(why))) = refusal else {
+            kept.push(test);
+            continue;
+        };
+        dropped += 1;
+        if dropped <= MOST_DROPPED_SHOWN {
+            terminal::say(&printable(&format!("dropped test {number}: at step {step}, {why}")));
+        }
+    }
+    terminal::say(&format!("kept {}, and dropped {dropped}", counted(kept.len() as u64, "test")));
+    Ok(kept)
 }
 
 /// Reads a suite or a trace, and plays it on the machines.

@@ -4,7 +4,7 @@ use fewest::rank::Selection;
 
 use crate::cli::outcome::Failure;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct SelectionFlags {
     /// Keep only this share of the tests, such as 20%, from the start of the order
     #[arg(long, value_name = "SHARE", value_parser = share)]
@@ -15,6 +15,10 @@ pub struct SelectionFlags {
 }
 
 impl SelectionFlags {
+    pub fn is_given(&self) -> bool {
+        self.top.is_some() || self.threshold.is_some()
+    }
+
     pub fn selection(&self, is_fuzzy: bool) -> Result<Selection, Failure> {
         if self.threshold.is_some() && !is_fuzzy {
             let message = "--threshold needs priorities; add --technique fuzzy, or a file of fuzzy rules";

@@ -36,7 +36,12 @@ pub fn test_machines(
     let (options, most) = flags.for_machines()?;
     let surveys = named.machines.survey(model, options);
     let chosen = match file {
-        None => Chosen::generate(&surveys, most),
+        None => Chosen::generate(
+            &surveys,
+            flags.leaves.plan(&flags.goal, &named.machines, flags.seed)?.as_ref(),
+            &[],
+            most,
+        )?,
         Some(path) => {
             let valid = read_tests(model, &surveys, &path, false)?.into_iter().zip(1..).map(
                 |(Recorded { test, refusal }, number)| {

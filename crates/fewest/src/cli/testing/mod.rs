@@ -34,7 +34,7 @@ pub fn test(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: &JobFla
         return plugin::test_plugin(named, flags, source, job);
     }
     let model = named.read()?;
-    flags.goal.refuse_unless_machine(&model)?;
+    flags.goal.refuse_unless_machine(&model, &flags.leaves.given())?;
     match model {
         AnyModel::Machines(model) => machines::test_machines(named, &model, flags, source, job),
         AnyModel::Parameters(model) => parameters::test_parameters(named, model, flags, source, job),

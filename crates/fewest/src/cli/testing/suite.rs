@@ -33,6 +33,8 @@ pub struct SuiteFlags {
     pub ranges: RangeFlags,
     #[command(flatten)]
     sample: SampleFlags,
+    #[command(flatten)]
+    pub leaves: crate::cli::machines::leaves::LeafFlags,
 }
 
 #[derive(Clone, Copy)]
@@ -55,8 +57,8 @@ pub struct Chosen {
 impl SuiteFlags {
     /// The flags of a job that generates nothing but trials.
     pub fn for_trials(strength: Option<u8>, seed: u64) -> SuiteFlags {
-        let (effort, ranges, sample) = Default::default();
-        SuiteFlags { goal: GoalFlags::covering(strength), effort, most_tests: None, seed, ranges, sample }
+        let (effort, ranges, sample, leaves) = Default::default();
+        SuiteFlags { goal: GoalFlags::covering(strength), effort, most_tests: None, seed, ranges, sample, leaves }
     }
 
     pub fn settle_for_plugin(&mut self) {

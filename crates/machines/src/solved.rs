@@ -1,0 +1,153 @@
+//! What symbolic execution adds to a survey: payloads that lead somewhere new, and proofs that none can.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
+
+use crate::goal::{Goal, Obligation};
+use crate::interpreter::{Configuration, Fault, Input, Interpreter};
+use crate::machine::{Machine, TransitionId};
+use crate::payloads::Payloads;
+use crate::suite::Test;
+use crate::survey::{Doubt, FIRST_ROUND, MOST_VALUES, Options, Reach};
+use crate::tree::{Bounds, Gap, Scope, Tree};
+use crate::value::{Field, Name, Value};
+
+/// The findings of symbolic execution. Each list of inputs has the start first, and has been run on concrete values.
+#[derive(Default)]
+pub(crate) struct Solved {
+    pub witnesses: BTreeMap<Obligation, Vec<Input>>,
+    /// What is known of the obligations that have no witness.
+    pub reach: BTreeMap<Obligation, Reach>,
+    pub faults: Vec<(Fault, Vec<TransitionId>, Vec<Input>)>,
+    pub overlaps: Vec<((TransitionId, TransitionId), Vec<Input>)>,
+}
+
+impl Solved {
+    /// Grows small trees first, and large ones for what those leave open.
+    pub fn new(machine: &Machine, options: Options, may_prove: bool) -> Solved {
+        let (mut solved, deciding) = (Solved::default(), Interpreter::new(machine).deciding_variables(true));
+        let wants_all = options.is_thorough || options.goal == Goal::Pairs;
+        for states in [FIRST_ROUND.min(options.most_configurations), options.most_configurations].into_iter().dedup() {
+            let scope = Scope::new(deciding.clone(), Bounds { states, steps: usize::MAX });
+            let mut interpreter = Interpreter::new(machine);
+            interpreter.seeks_overlaps = options.is_thorough;
+            let exact = Scope {
+                withheld: machine.own_events.iter().cloned().collect(),
+                minds_pairs: options.goal == Goal::Pairs,
+                sought: (!wants_all).then(|| solved.open(machine)),
+                ..scope.clone()
+            };
+            let mut tree = Tree::grow(interpreter, &exact);
+            solved.take_from(&mut tree);
+            if may_prove {
+                solved.prove(machine, scope);
+            }
+            let may_grow = tree.gaps().any(|gap| matches!(gap, Gap::States(_) | Gap::Work(_)));
+            if solved.open(machine).is_empty() && !(wants_all && may_grow) {
+                break;
+            }
+        }
+        solved
+    }
+
+    /// The obligations that are neither met nor proved impossible.
+    fn open(&self, machine: &Machine) -> BTreeSet<Obligation> {
+        let is_open =
+            |own: &Obligation| !self.witnesses.contains_key(own) && self.reach.get(own) != Some(&Reach::Never);
+        machine.obligations().filter(is_open).collect()
+    }
+
+    fn take_from(&mut self, tree: &mut Tree) {
+        for (obligation, step) in tree.reached.clone() {
+            if let Some(doubt) = tree.label(step).doubt() {
+                self.reach.entry(obligation).or_insert(Reach::Undecided(doubt));
+            } else if let Entry::Vacant(witness) = self.witnesses.entry(obligation) {
+                let test = tree.inputs(step).map(|inputs| Test::of(tree.interpreter(), inputs));
+                if let Some(test) = test.filter(|test| test.covered().contains(&obligation)) {
+                    witness.insert(test.moves.into_iter().map(|own| own.0).collect());
+                }
+            }
+        }
+        let faults = tree.faults.clone().into_iter().filter_map(|(fault, step)| {
+            let inputs = tree.inputs(step)?;
+            (Test::of(tree.interpreter(), inputs.clone()).moves.len() + 1 == inputs.len())
+                .then(|| (fault, tree.label(step).transitions.clone(), inputs))
+        });
+        self.faults = faults.collect();
+        self.overlaps =
+            tree.overlaps.clone().into_iter().filter_map(|(pair, step)| Some((pair, tree.inputs(step)?))).collect();
+        if let Some(gap) = tree.gaps().last() {
+            for obligation in self.open(tree.machine()) {
+                let reach = self.reach.entry(obligation).or_insert(Reach::Undecided(Doubt::Tree(gap.clone())));
+                if let Reach::Undecided(Doubt::Tree(earlier)) = reach {
+                    earlier.clone_from(gap);
+                }
+            }
+        }
+    }
+
+    /// Whatever a complete coarse tree lacks is impossible. If it is not complete, its counters are given up.
+    fn prove(&mut self, machine: &Machine, mut scope: Scope) {
+        for is_first in [true, false] {
+            let open = self.open(machine);
+            let tree = Tree::coarse(machine, scope.clone(), &open);
+            let is_complete = tree.gaps().next().is_none();
+            self.reach.extend(tree.ruled_out(&open).map(|obligation| (obligation, Reach::Never)));
+            for &obligation in open.iter().filter(|_| is_first) {
+                let doubt = tree.reached.get(&obligation).and_then(|&step| tree.label(step).doubt());
+                if let Some(doubt) = doubt.filter(|_| self.is_unexplained(obligation)) {
+                    self.reach.insert(obligation, Reach::Undecided(doubt));
+                }
+            }
+            let is_narrow =
+                |&at: &usize| tree.configurations().map(|own| &own.variables[at]).unique().nth(MOST_VALUES).is_none();
+            let mut narrow = FixedBitSet::with_capacity(machine.variables.len());
+            narrow.extend(scope.kept.ones().filter(is_narrow));
+            if is_complete || narrow == scope.kept {
+                return;
+            }
+            scope.kept = narrow;
+        }
+    }
+
+    fn is_unexplained(&self, obligation: Obligation) -> bool {
+        matches!(self.reach.get(&obligation), None | Some(Reach::Undecided(Doubt::Tree(_))))
+    }
+
+    /// Puts proofs in the place of doubts, and better reasons in the place of sampled payloads.
+    pub fn refine(&self, known: &mut BTreeMap<Obligation, Reach>) {
+        for (obligation, reach) in known {
+            match (&*reach, self.reach.get(obligation)) {
+                (Reach::Undecided(_), Some(own @ Reach::Never)) | (Reach::Undecided(Doubt::Payloads), Some(own)) => {
+                    reach.clone_from(own);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The solved payloads of each event, offered wherever the event is, before those of `others`.
+    pub fn payloads<P: Payloads>(&self, others: P) -> Joined<P> {
+        let messages = self.witnesses.values().flatten().map(|input| input.message.clone()).unique();
+        Joined { by_event: messages.map(|own| (own.event, own.payload)).into_group_map(), others }
+    }
+}
+
+pub(crate) struct Joined<P> {
+    by_event: HashMap<Name, Vec<Value>>,
+    others: P,
+}
+
+impl<P: Payloads> Payloads for Joined<P> {
+    fn offer(&mut self, from: Option<&Configuration>, input: &Input, parameters: &[Field]) -> Vec<Value> {
+        let solved = self.by_event.get(&input.message.event).into_iter().flatten().cloned();
+        solved.chain(self.others.offer(from, input, parameters)).unique().collect()
+    }
+
+    fn is_exhaustive(&self) -> bool {
+        self.others.is_exhaustive()
+    }
+}

@@ -1,0 +1,123 @@
+//! One spelling for each symbolic state, so that a state that comes again is known by its hash.
+
+use std::sync::Arc;
+
+use fewest_logic::symbolic::{Sort, Term, Terms};
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::paths::Paths;
+use crate::interpreter::{Configuration, Message, Timer};
+use crate::machine::TransitionId;
+use crate::value::Value;
+
+/// What tells a symbolic state from others.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    pub configuration: Configuration,
+    pub condition: Term,
+    /// The transition that led here, if pairs are wanted.
+    pub last: Option<TransitionId>,
+}
+
+type Held = SmallVec<[Term; 4]>;
+
+/// The terms of a configuration and its condition, with variables numbered from 0 as they come up.
+///
+/// What the condition says of variables that nothing holds any more, not even by way of others, is left out.
+pub(super) struct Projection {
+    held: Held,
+    pub condition: Term,
+    /// For each variable, the one that it was before.
+    pub origins: Vec<(u32, Sort)>,
+}
+
+/// The projections so far. The first is that of a configuration without terms.
+pub(super) struct Projections(IndexMap<(Held, Term), Projection, FxBuildHasher>);
+
+impl Value {
+    pub(super) fn collect_terms(&self, terms: &mut impl Extend<Term>) {
+        match self {
+            Value::Symbolic(term) => terms.extend([*term]),
+            Value::List(_) | Value::Record(_) => self.parts().for_each(|part| part.collect_terms(terms)),
+            _ => {}
+        }
+    }
+
+    pub(super) fn has_terms(&self) -> bool {
+        matches!(self, Value::Symbolic(_)) || self.parts().any(Value::has_terms)
+    }
+}
+
+impl Configuration {
+    /// The payloads of the events that wait.
+    pub(super) fn waiting(&self) -> impl Iterator<Item = &Value> {
+        self.timers.iter().map(|timer| &timer.message).chain(&*self.deferred).map(|message| &message.payload)
+    }
+
+    /// Replaces the terms, in the order of `variables` and then `waiting`.
+    fn replace_terms(&mut self, terms: &[Term]) {
+        let mut terms = terms.iter();
+        let mut replaced = |value: &Value| match value.has_terms() {
+            true => value.map_terms(&mut |old| Value::Symbolic(terms.next().copied().unwrap_or(old))),
+            false => value.clone(),
+        };
+        Arc::make_mut(&mut self.variables).iter_mut().for_each(|value| *value = replaced(value));
+        if self.waiting().any(Value::has_terms) {
+            let mut message = |own: &Message| Message { event: own.event.clone(), payload: replaced(&own.payload) };
+            self.timers =
+                self.timers.iter().map(|own| Timer { message: message(&own.message), ..own.clone() }).collect();
+            self.deferred = self.deferred.iter().map(message).collect();
+        }
+    }
+}
+
+impl Projections {
+    pub fn new(always: Term) -> Projections {
+        let empty = Projection { held: Held::new(), condition: always, origins: Vec::new() };
+        Projections([((Held::new(), always), empty)].into_iter().collect())
+    }
+
+    pub fn get(&self, at: u32) -> &Projection {
+        &self.0[at as usize]
+    }
+
+    /// Respells a configuration under its condition, and gives the position of the projection.
+    pub fn project(&mut self, paths: &mut Paths, configuration: &mut Configuration, condition: Term) -> u32 {
+        let mut held = Held::new();
+        configuration.variables.iter().chain(configuration.waiting()).for_each(|value| value.collect_terms(&mut held));
+        if held.is_empty() {
+            return 0;
+        }
+        let entry = self.0.entry((held.clone(), condition));
+        let at = entry.index() as u32;
+        let projection = entry.or_insert_with(|| project(&mut paths.terms, &held, condition, paths.always));
+        if projection.held != held {
+            configuration.replace_terms(&projection.held);
+        }
+        at
+    }
+}
+
+fn project(terms: &mut Terms, held: &[Term], condition: Term, always: Term) -> Projection {
+    let mut origins: IndexSet<(u32, Sort), FxBuildHasher> =
+        held.iter().flat_map(|&term| terms.variables(&[term])).collect();
+    let mut apart = terms.conjuncts(&[condition]).into_iter().map(|own| (own, terms.variables(&[own]))).collect_vec();
+    let mut wanted = held.to_vec();
+    while let Some(at) = apart.iter().position(|own| own.1.iter().any(|variable| origins.contains(variable))) {
+        let (conjunct, variables) = apart.swap_remove(at);
+        origins.extend(variables);
+        wanted.push(conjunct);
+    }
+    if !origins.iter().zip(0..).all(|(origin, at)| origin.0 == at) {
+        let renumbered = |terms: &mut Terms, index, sort| {
+            terms.variable(origins.get_index_of(&(index, sort)).expect("all are listed") as u32, sort)
+        };
+        wanted = terms.substitute(&wanted, renumbered).expect("other numbers for variables change no bounds");
+    }
+    let conjuncts = wanted.split_off(held.len()).into_iter().sorted_unstable();
+    let condition = conjuncts.fold(always, |all, conjunct| terms.and(all, conjunct));
+    Projection { held: wanted.into(), condition, origins: origins.into_iter().collect() }
+}
