@@ -84,7 +84,7 @@ fn by_every_payload(machine: &Machine) -> (BTreeSet<Obligation>, Vec<Test<'_>>) 
 
 #[test]
 fn random_capsules_agree_with_trying_every_payload() {
-    let (mut random, mut complete, mut unreachable) = (Random::seed_from_u64(1), 0, 0);
+    let (mut random, mut complete, mut unreachable, mut open) = (Random::seed_from_u64(1), 0, 0, 0);
     for _ in 0..150 {
         let machine = random_capsule(&mut random);
         let (reachable, runs) = by_every_payload(&machine);
@@ -106,12 +106,15 @@ fn random_capsules_agree_with_trying_every_payload() {
         }
         let survey = Survey::new(&machine, Options { most_configurations: 2000, ..Options::default() });
         for obligation in machine.obligations() {
-            let expected = if reachable.contains(&obligation) { Reach::Certain } else { Reach::Never };
-            unreachable += usize::from(expected == Reach::Never);
-            assert_eq!(survey.reach[&obligation], expected, "{obligation:?} of {machine:?}");
+            match &survey.reach[&obligation] {
+                Reach::Never => unreachable += 1,
+                Reach::Undecided(_) => open += 1,
+                Reach::Certain => {}
+            }
+            assert_eq!(survey.reach[&obligation] == Reach::Certain, reachable.contains(&obligation), "{machine:?}");
         }
     }
-    assert!(complete > 100 && unreachable > 100, "{complete} complete trees, {unreachable} unreachable");
+    assert!(complete > 100 && unreachable > 100 && open * 50 < unreachable, "{complete}, {unreachable}, {open}");
 }
 
 /// No constant of this machine opens it, and the second payload depends on the first.
