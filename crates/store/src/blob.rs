@@ -1,5 +1,6 @@
 //! Content that is known by its hash.
 
+use std::cell::Cell;
 use std::io::{self, Read, Write};
 
 use blake3::{Hash, Hasher};
@@ -7,6 +8,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The bytes that move at a time. A power of two lets the hash use whole vectors.
 pub const CHUNK: usize = 256 << 10;
+
+thread_local! {
+/// A new buffer for each small output would cost as much as copying it.
+static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 /// The BLAKE3 hash and the size of some bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -44,10 +50,12 @@ impl Blob {
 
     /// Copies this blob from `source`, and fails unless it matches the hash.
     pub fn copy(self, source: impl Read, sink: &mut impl Write) -> io::Result<()> {
-        let (mut checked, mut buffer) = (self.checked(source), vec![0; self.size.min(CHUNK as u64) as usize]);
+        let (mut checked, mut buffer) = (self.checked(source), BUFFER.take());
+        buffer.resize(CHUNK, 0);
         while let count @ 1.. = checked.read(&mut buffer)? {
             sink.write_all(&buffer[..count])?;
         }
+        BUFFER.set(buffer);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read};
 
-use fewest_run::{Output, Results};
+use fewest_run::Results;
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -19,7 +19,7 @@ use crate::{Error, Moved, Store, Version, Watcher};
 const LARGE: u64 = 1 << 20;
 
 /// A bundle is closed once it has this many bytes or this many pieces.
-const FULL_BUNDLE: (u64, usize) = (4 << 20, 4096);
+const FULL_BUNDLE: (u64, usize) = (2 << 20, 4096);
 
 const LONGEST_MESSAGE: usize = 4000;
 
@@ -47,19 +47,16 @@ pub struct Pushed {
 /// A file or an output.
 struct Piece<'a> {
     blob: Blob,
-    place: Place<'a>,
-}
-
-enum Place<'a> {
-    File(&'a Results, &'a str),
-    Output(&'a Output),
+    results: &'a Results,
+    /// `None` for an output.
+    file: Option<&'a str>,
 }
 
 impl Piece<'_> {
-    fn open(&self) -> io::Result<Box<dyn Read + '_>> {
-        match self.place {
-            Place::File(results, name) => Ok(Box::new(results.file(name)?)),
-            Place::Output(output) => output.reader(0),
+    fn open(&self) -> io::Result<impl Read + use<>> {
+        match self.file {
+            Some(name) => self.results.file(name),
+            None => self.results.file(&format!("outputs/{}", self.blob.hash)),
         }
     }
 }
@@ -75,10 +72,10 @@ impl Store {
         if push.message.len() > LONGEST_MESSAGE {
             return Err(Error::Refused(format!("a message has at most {LONGEST_MESSAGE} bytes")));
         }
-        let (tests, outputs) = (results.whole_suite()?.len() as u64, results.outputs()?);
+        let tests = results.whole_suite()?.len() as u64;
         let hashed = |name: String| Blob::of_reader(results.file(&name)?).map(|blob| (name, blob));
         let files: BTreeMap<_, _> = results.file_names().into_iter().map(hashed).try_collect()?;
-        let pieces = pieces(results, &files, &outputs);
+        let pieces = pieces(results, &files)?;
 
         let state = self.state()?;
         self.admit(&state, &pieces)?;
@@ -92,6 +89,7 @@ impl Store {
 
         self.ask(|backend| backend.prepare())?;
         let (blobs, mut sent) = self.upload(&pieces, latest.as_ref(), results, watcher)?;
+        drop(pieces);
         let index = Index { version: FORMAT, files: files.clone(), blobs };
         let json = serde_json::to_vec(&index).map_err(io::Error::from)?;
         if json.len() as u64 > LONGEST_INDEX {
@@ -221,11 +219,13 @@ impl Store {
 }
 
 /// Each distinct content once. The files come first, so that they lie together for whoever wants only them.
-fn pieces<'a>(results: &'a Results, files: &'a BTreeMap<String, Blob>, outputs: &'a [Output]) -> Vec<Piece<'a>> {
-    let file = |(name, &blob): (&'a String, &Blob)| Piece { blob, place: Place::File(results, name) };
-    let output =
-        |own: &'a Output| Piece { blob: Blob { hash: own.hash(), size: own.size() }, place: Place::Output(own) };
-    files.iter().map(file).chain(outputs.iter().map(output)).unique_by(|piece| piece.blob).collect()
+fn pieces<'a>(results: &'a Results, files: &'a BTreeMap<String, Blob>) -> io::Result<Vec<Piece<'a>>> {
+    let named = files.iter().unique_by(|own| own.1).map(|(name, &blob)| Piece { blob, results, file: Some(name) });
+    let taken: HashSet<_> = files.values().collect();
+    let outputs = results.outputs()?.into_iter().map(|(hash, size)| Blob { hash, size });
+    Ok(named
+        .chain(outputs.filter(|blob| !taken.contains(blob)).map(|blob| Piece { blob, results, file: None }))
+        .collect())
 }
 
 fn bundles<'s, 'p>(mut rest: &'s [&'p Piece<'p>]) -> impl Iterator<Item = &'s [&'p Piece<'p>]> {

@@ -88,8 +88,11 @@ fn timed(words: &[OsString]) -> Result<Cost> {
 /// The seconds for `cp -R` and then BLAKE3 on one thread.
 fn copy_and_hash() -> Result<f64> {
     let copying = timed(&["cp", "-R", "--reflink=never", "results", "copy"].map(OsString::from))?.wall;
-    let (outputs, start) = (Results::open("copy".as_ref())?.outputs()?, Instant::now());
-    outputs.iter().try_for_each(|output| output.copy_to(&mut std::io::sink()))?;
+    let copy = Results::open("copy".as_ref())?;
+    let (outputs, start) = (copy.outputs()?, Instant::now());
+    for (hash, _) in outputs {
+        ensure!(blake3::Hasher::new().update_reader(copy.file(&format!("outputs/{hash}"))?)?.finalize() == hash);
+    }
     Ok(copying + start.elapsed().as_secs_f64())
 }
 

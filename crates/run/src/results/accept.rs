@@ -6,10 +6,11 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use blake3::Hash;
 use itertools::Itertools;
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use super::folder::{INCOMING, ORIGIN, OUTPUTS, TEMPORARY};
 use super::{Folder, FolderError, LOG, MANIFEST, Origin, REPORT, Results, SUITE, Shelf};
@@ -34,7 +35,8 @@ pub fn accept(results: &Results, baseline: &Path) -> Result<usize, FolderError> 
     let needed = needed.and_then(|needed| commit(results, &folder).map(|()| needed));
     // After a failure, most likely a full disk, the space is given back.
     let kept = needed.as_ref().unwrap_or(&before);
-    let removed = stored_outputs(&folder).difference(kept).try_for_each(fs::remove_file);
+    let removed =
+        stored_outputs(&folder).difference(kept).try_for_each(|&hash| fs::remove_file(folder.output_path(hash)));
     needed?;
     removed.map_err(about(baseline))?;
     settle(&folder)?;
@@ -42,19 +44,20 @@ pub fn accept(results: &Results, baseline: &Path) -> Result<usize, FolderError> 
     Ok(tests)
 }
 
-/// Gives the paths of all that `results` need.
-fn add_outputs(results: &Results, folder: &Folder) -> io::Result<HashSet<PathBuf>> {
+/// Gives the hashes of all that `results` need.
+fn add_outputs(results: &Results, folder: &Folder) -> io::Result<HashSet<Hash>> {
     // What replaces something must be on the disk first.
     let (is_durable, outputs) = (folder.has_manifest(), results.outputs()?);
-    let mut absent = outputs.iter().filter(|output| !folder.holds(output));
+    let mut absent =
+        outputs.iter().map(|&(hash, size)| results.output(hash, size)).filter(|output| !folder.holds(output));
     match &results.remote {
         Some(remote) => {
             let shelf = Shelf { folder: folder.clone(), is_durable };
             remote.supplier.supply(&absent.map(|output| output.hash()).collect_vec(), &shelf)?;
         }
-        None => absent.try_for_each(|output| folder.store(output, is_durable))?,
+        None => absent.try_for_each(|output| folder.store(&output, is_durable))?,
     }
-    Ok(outputs.iter().map(|output| folder.output_path(output.hash())).collect())
+    Ok(outputs.iter().map(|output| output.0).collect())
 }
 
 /// Sounds only illustrate the report, so they follow the commit.
@@ -65,14 +68,17 @@ fn replace_sounds(results: &Results, folder: &Folder) -> io::Result<()> {
     results.folder.sounds().iter().try_for_each(copy)
 }
 
-fn stored_outputs(folder: &Folder) -> HashSet<PathBuf> {
+fn stored_outputs(folder: &Folder) -> HashSet<Hash> {
     let entries = WalkDir::new(folder.0.join(OUTPUTS)).follow_root_links(false).min_depth(2).max_depth(2);
-    entries.into_iter().flatten().map(DirEntry::into_path).filter(|path| is_output(path)).collect()
+    entries
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| hash_of(entry.path()).filter(|&hash| folder.output_path(hash) == entry.path()))
+        .collect()
 }
 
-fn is_output(path: &Path) -> bool {
-    let name: String = path.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
-    blake3::Hash::from_hex(name).is_ok()
+fn hash_of(path: &Path) -> Option<Hash> {
+    Hash::from_hex([path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?].concat()).ok()
 }
 
 fn commit(results: &Results, folder: &Folder) -> Result<(), FolderError> {

@@ -226,7 +226,7 @@ impl Results {
         Results::FILES.contains(&name) || is_sound(name)
     }
 
-    /// Opens one of those files, or an output by its path in the folder. Any other name is not found.
+    /// Opens one of those files, or an output as `outputs/HASH`. Any other name is not found.
     pub fn file(&self, name: &str) -> io::Result<io::Take<File>> {
         let hash = name.strip_prefix(OUTPUTS).and_then(|rest| blake3::Hash::from_hex(rest.replace('/', "")).ok());
         let path = match hash {
@@ -238,13 +238,13 @@ impl Results {
         Ok(File::open(&path).map_err(about(&path))?.take(if name == LOG { self.length } else { u64::MAX }))
     }
 
-    /// Each distinct output that is not empty, in the order of their hashes.
-    pub fn outputs(&self) -> io::Result<Vec<Output>> {
+    /// The hash and the size of each distinct output that is not empty, in the order of their hashes.
+    pub fn outputs(&self) -> io::Result<Vec<(blake3::Hash, u64)>> {
         let mut sizes = BTreeMap::new();
         for line in BufReader::new(self.file(LOG)?).split(b'\n') {
             sizes.extend(serde_json::from_slice::<Record>(&line?)?.outputs().map(|own| (*own.0.as_bytes(), own.1)));
         }
-        Ok(sizes.into_iter().filter(|own| own.1 > 0).map(|(hash, size)| self.output(hash.into(), size)).collect())
+        Ok(sizes.into_iter().filter(|own| own.1 > 0).map(|(hash, size)| (hash.into(), size)).collect())
     }
 
     fn output(&self, hash: blake3::Hash, size: u64) -> Output {

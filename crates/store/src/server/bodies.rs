@@ -1,13 +1,12 @@
-//! Joins the bodies of asynchronous HTTP to plain readers. Neither holds more than a chunk.
+//! Joins the bodies of asynchronous HTTP to plain readers. Neither holds more than a few chunks.
 
 use std::future::poll_fn;
 use std::io::{self, Read};
 use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 
 use hyper::body::{Body, Buf, Bytes, Frame, Incoming, SizeHint};
 use tokio::runtime::Handle;
-use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::SILENCE;
 use crate::blob::CHUNK;
@@ -46,36 +45,45 @@ impl Read for Upload {
     }
 }
 
-type Source = Box<dyn Read + Send>;
-
 /// The body of an answer. A slow client holds no thread.
+///
+/// A file is read on the thread that sends it: handing each chunk to another thread costs more than the read.
 pub struct Download {
     left: u64,
-    next: Next,
+    content: Content,
 }
 
-enum Next {
+enum Content {
     Bytes(Bytes),
-    Unread(Source),
-    Reading(JoinHandle<io::Result<(Vec<u8>, Source)>>),
+    /// With the chunks that were sent from it. Fresh memory is slow, so each is used again once it has left.
+    File(Box<dyn Read + Send>, Vec<Bytes>),
 }
 
 impl Download {
     pub fn of_bytes(bytes: impl Into<Bytes>) -> Download {
         let bytes = bytes.into();
-        Download { left: bytes.len() as u64, next: Next::Bytes(bytes) }
+        Download { left: bytes.len() as u64, content: Content::Bytes(bytes) }
     }
 
-    pub fn of_reader(size: u64, source: Source) -> Download {
-        Download { left: size, next: Next::Unread(source) }
+    pub fn of_file(size: u64, file: Box<dyn Read + Send>) -> Download {
+        Download { left: size, content: Content::File(file, Vec::new()) }
     }
 
-    fn read_on(&self, mut source: Source) -> Next {
-        let count = self.left.min(CHUNK as u64) as usize;
-        Next::Reading(spawn_blocking(move || {
-            let mut chunk = vec![0; count];
-            source.read_exact(&mut chunk).map(|()| (chunk, source))
-        }))
+    fn next_chunk(&mut self) -> io::Result<Bytes> {
+        let chunk = match &mut self.content {
+            Content::Bytes(bytes) => std::mem::take(bytes),
+            Content::File(file, sent) => {
+                let spare = sent.iter().position(Bytes::is_unique).map(|at| sent.swap_remove(at));
+                let mut buffer = Vec::from(spare.unwrap_or_default());
+                buffer.resize(self.left.min(CHUNK as u64) as usize, 0);
+                file.read_exact(&mut buffer)?;
+                let chunk = Bytes::from(buffer);
+                sent.push(chunk.clone());
+                chunk
+            }
+        };
+        self.left -= chunk.len() as u64;
+        Ok(chunk)
     }
 }
 
@@ -83,25 +91,8 @@ impl Body for Download {
     type Data = Bytes;
     type Error = io::Error;
 
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<io::Result<Frame<Bytes>>>> {
-        while self.left > 0 {
-            match std::mem::replace(&mut self.next, Next::Bytes(Bytes::new())) {
-                Next::Bytes(bytes) => {
-                    self.left = 0;
-                    return Poll::Ready(Some(Ok(Frame::data(bytes))));
-                }
-                Next::Unread(source) => self.next = self.read_on(source),
-                Next::Reading(mut task) => {
-                    let polled = Pin::new(&mut task).poll(context);
-                    self.next = Next::Reading(task);
-                    let (chunk, source) = ready!(polled)??;
-                    self.left -= chunk.len() as u64;
-                    self.next = Next::Unread(source);
-                    return Poll::Ready(Some(Ok(Frame::data(chunk.into()))));
-                }
-            }
-        }
-        Poll::Ready(None)
+    fn poll_frame(mut self: Pin<&mut Self>, _: &mut Context) -> Poll<Option<io::Result<Frame<Bytes>>>> {
+        Poll::Ready((self.left > 0).then(|| self.next_chunk().map(Frame::data)))
     }
 
     fn size_hint(&self) -> SizeHint {

@@ -148,7 +148,7 @@ impl Site {
         if asked.is_some() && part.is_empty() {
             return Err(Refusal(StatusCode::RANGE_NOT_SATISFIABLE, format!("the blob has {size} bytes")));
         }
-        let body = Download::of_reader(part.end - part.start, folder.get(Blob { hash, size }, part.clone())?);
+        let body = Download::of_file(part.end - part.start, folder.get(Blob { hash, size }, part.clone())?);
         let status = if asked.is_some() { StatusCode::PARTIAL_CONTENT } else { StatusCode::OK };
         let mut response = reply(status, "application/octet-stream", body);
         let stated =
