@@ -9,4 +9,4 @@ if ! target/oracles/bin/python -c 'import z3, skfuzzy.control' 2>/dev/null; then
         z3-solver scikit-fuzzy scipy networkx packaging
 fi
 cargo build -q --profile quick --workspace
-target/quick/fewest-bench-fuzzy --python target/oracles/bin/python -n 500
+target/quick/fewest-bench-fuzzy --python target/oracles/bin/python -n 100

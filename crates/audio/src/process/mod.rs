@@ -76,7 +76,8 @@ impl Pool {
 
     fn command(&self, mode: &str) -> Command {
         let mut command = Command::new(&self.launcher.program);
-        command.args(&self.launcher.arguments).args([mode, &self.location]).env_remove("FEWEST_TOKEN");
+        command.args(&self.launcher.arguments).args([mode, &self.location]);
+        fewest_run::process::withhold_secrets(&mut command);
         command
     }
 

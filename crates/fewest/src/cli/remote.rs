@@ -12,6 +12,9 @@ pub fn open(place: &Path) -> Result<Results, Failure> {
     if let Some(path) = fewest::store::Address::parse(place)?.plain_path() {
         return Ok(Results::open(path)?);
     }
+    if place.to_string_lossy().to_lowercase().starts_with("s3://") {
+        fewest::run::process::reserve_s3_credentials();
+    }
     let store = super::store::open(place)?;
     let version = store.wanted()?;
     super::terminal::say(&format!("using {}", super::store::described(&store, &version)));

@@ -103,9 +103,12 @@ fn a_models_command_runs_in_its_folder_and_a_program_is_found_in_the_callers() {
     folder.write("job/input", "data");
     let model = "command = ['./t', '{fast}', '{size}']\n[parameters]\nfast.flag = '-f'\nsize.args = { no = [], big = ['-s', '9'] }";
     folder.write("job/fewest.toml", model);
-    folder.script("job/t", "cat input; echo \"$*\" $FEWEST_TOKEN >> ../seen");
+    folder.script("job/t", "cat input; echo \"$*\" $FEWEST_TOKEN $FEWEST_READ_TOKEN >> ../seen");
     folder.script("new", "[ $# = 3 ] || cat input");
-    assert_eq!(folder.shell("export FEWEST_TOKEN=secret; fewest run job -j 1; sort seen").out, "\n-f\n-f -s 9\n-s 9\n");
+    assert_eq!(
+        folder.shell("export FEWEST_TOKEN=secret FEWEST_READ_TOKEN=other; fewest run job -j 1; sort seen").out,
+        "\n-f\n-f -s 9\n-s 9\n"
+    );
     let report = folder.exits(1, "run job/fewest.toml --json --program ./new --against ./t").json();
     assert_eq!(causes(&report), json!([[{"fast": true, "size": "big"}, "differ"]]));
 }
@@ -149,6 +152,7 @@ fn what_cannot_run_is_refused_before_anything_does() {
         folder.exits(2, &format!("run m.pict -o results {words}")).says(message);
         assert!(!folder.path("ran").exists() && !folder.path("results").exists());
     }
+    folder.exits(2, "run m.pict -o http://127.0.0.1:1/name -- ./t {OS}").says("`fewest push DIR URL`");
     folder.exits(2, "run m.pict --junit m.pict -- ./t {OS}").says("would overwrite");
     folder.script("t", "");
     folder.shell("echo '#!/no/such/shell' > t");

@@ -229,7 +229,7 @@ fn every_published_transition_is_covered_unreachable_or_explained() {
     let mut counts = std::collections::BTreeMap::<&str, usize>::new();
     for path in crate::published_models() {
         for machine in &Model::read(&path, None).unwrap().machines {
-            let survey = Survey::new(machine, Options::default());
+            let survey = Survey::new(machine, Options { most_configurations: 2000, ..Options::default() });
             let covered: BTreeSet<_> = survey.generate().tests.iter().flat_map(Test::covered).collect();
             for obligation in survey.owed(|_| true) {
                 use fewest_machines::survey::Doubt;
@@ -243,7 +243,7 @@ fn every_published_transition_is_covered_unreachable_or_explained() {
                 };
                 *counts.entry(kind).or_default() += 1;
             }
-            let mut tree = Tree::new(machine, BOUNDS);
+            let mut tree = Tree::new(machine, Bounds { states: 300, ..BOUNDS });
             for leaf in tree.leaves().collect_vec() {
                 let test = tree.test(leaf).unwrap_or_else(|| panic!("{path:?}: {}", tree.describe(leaf)));
                 assert_eq!(tree.follow(&test).last(), Some(&leaf), "{path:?}: {}", tree.describe(leaf));

@@ -16,9 +16,6 @@ use self::scratch::Scratch;
 use crate::process::{self, Limits};
 use crate::{CommandLine, End, Execution, Identity, Target, Test};
 
-/// The secret of a store of baselines, which no target gets to see.
-const TOKEN: &str = "FEWEST_TOKEN";
-
 /// A program with places for a test's values. If it has none, it gets them as a JSON object on standard input.
 #[derive(Debug)]
 pub struct Command {
@@ -172,10 +169,8 @@ impl<T: Test> Target<T> for Command {
         // Programs name themselves in messages as they were called.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::arg0(&mut process, first);
+        crate::process::withhold_secrets(&mut process);
         process.args(&words[1..]).envs(env);
-        if std::env::var_os(TOKEN).is_some() {
-            process.env_remove(TOKEN);
-        }
         if let Some(folder) = &self.surroundings.folder {
             process.current_dir(folder);
         }

@@ -6,6 +6,7 @@ mod platform;
 #[cfg(unix)]
 #[path = "unix.rs"]
 mod platform;
+mod secrets;
 #[cfg(unix)]
 mod sentry;
 #[cfg(target_os = "linux")]
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+pub use self::secrets::{reserve_s3_credentials, withhold_secrets};
 use crate::output::Collector;
 use crate::{End, Execution, STDERR, STDOUT};
 

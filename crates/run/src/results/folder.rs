@@ -57,6 +57,9 @@ impl Folder {
 
     /// Makes the folder if need be, and keeps other writers out while the result lives. Refuses anyone else's folder.
     pub fn claim(&self) -> Result<File, FolderError> {
+        if self.0.to_string_lossy().contains("://") {
+            return Err(self.refusal("is a URL, and results need a folder; `fewest push DIR URL` shares one"));
+        }
         if self.0.exists() && !self.0.is_dir() {
             return Err(self.refusal("is a file, and results need a folder"));
         }

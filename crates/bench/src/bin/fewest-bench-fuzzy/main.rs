@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::Deserialize;
 
-/// scikit-fuzzy samples priorities at steps of 0.001.
+/// scikit-fuzzy samples the priorities, and its mean of maxima is off by some steps of that.
 const TOLERANCE: f64 = 0.001;
 
 /// Runs the paper's rules through fewest and scikit-fuzzy

@@ -51,7 +51,7 @@ def run(settings: dict[str, Any], rows: Any, samples: int) -> tuple[list[float],
 def main() -> None:
     settings = tomllib.loads(Path(sys.argv[1]).read_text())["fuzzy"]
     rows = np.array(json.loads(Path(sys.argv[2]).read_text()))
-    print(json.dumps({"priorities": run(settings, rows, 1001)[0], "seconds": run(settings, rows, 21)[1]}))
+    print(json.dumps({"priorities": run(settings, rows, 20_001)[0], "seconds": run(settings, rows, 21)[1]}))
 
 
 main()

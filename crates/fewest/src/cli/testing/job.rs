@@ -287,7 +287,7 @@ fn other_maker(baseline: &Results, reference: &Identity) -> Option<String> {
 
 fn unrecorded<T: Test>(baseline: &Baseline, tests: &[T]) -> Option<String> {
     let count = tests.iter().filter(|&test| baseline.id_of(test).is_none()).count() as u64;
-    let cure = "`fewest accept` records them";
+    let cure = "`fewest accept` records them, or `fewest push` for a shared baseline";
     (count > 0).then(|| {
         format!("the baseline lacks {}, so only exit codes were checked there; {cure}", counted(count, "test"))
     })
