@@ -8,5 +8,5 @@ if ! target/oracles/bin/python -c 'import z3, skfuzzy.control' 2>/dev/null; then
     target/oracles/bin/python -m pip install -q --disable-pip-version-check --only-binary :all: \
         z3-solver scikit-fuzzy scipy networkx packaging
 fi
-cargo build -q --profile quick --workspace
-target/quick/fewest-bench-fuzzy --python target/oracles/bin/python -n 100
+cargo build -q --workspace
+target/debug/fewest-bench-fuzzy --python target/oracles/bin/python -n 100

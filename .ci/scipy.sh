@@ -8,5 +8,5 @@ if ! "$python" -c 'import scipy' 2>/dev/null; then
     python3 -m venv --clear target/scipy
     "$python" -m pip install -q --disable-pip-version-check --only-binary :all: scipy
 fi
-cargo build -q --profile quick --workspace
-target/quick/fewest-bench-tables scipy --python "$python"
+cargo build -q --workspace
+target/debug/fewest-bench-tables scipy --python "$python"
