@@ -6,12 +6,16 @@ use fewest_mcdc::{Suite, Test};
 
 use crate::explorer::Settings;
 use crate::failure::Panic;
+use crate::solving::Answers;
 use crate::trail::Step;
 use crate::watch::{self, Function, Same, Seen, Site};
 use crate::{Concrete, IndexSet, Values};
 
 /// Beyond this many cases, one is kept only if it holds an evaluation that no other does.
 pub(crate) const MOST_CASES: usize = 10_000;
+
+/// Later answers of the solver are not remembered beyond their slice.
+const MOST_ANSWERS: usize = 1 << 15;
 
 /// A run that is kept.
 pub(crate) struct Case {
@@ -51,6 +55,7 @@ pub(crate) struct Findings {
     pub are_met: Vec<bool>,
     pub rows: Vec<Row>,
     pub halt: Option<Halt>,
+    pub answers: Answers,
 }
 
 impl Findings {
@@ -66,6 +71,9 @@ impl Findings {
         self.traces.extend(other.traces);
         self.entered.extend(other.entered);
         self.rows.extend(other.rows);
+        if self.answers.len() < MOST_ANSWERS {
+            self.answers.extend(other.answers);
+        }
         self.are_met.resize(other.are_met.len(), false);
         self.are_met.iter_mut().zip(other.are_met).for_each(|(own, theirs)| *own |= theirs);
         self.halt = self.halt.take().or(other.halt);

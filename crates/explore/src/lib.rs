@@ -28,6 +28,7 @@ mod findings;
 mod report;
 mod script;
 mod search;
+mod solving;
 mod storage;
 mod trail;
 #[allow(missing_docs, reason = "only the attributes use what is public here")]

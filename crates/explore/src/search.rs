@@ -1,7 +1,7 @@
 //! Splits an exploration into disjoint parts, and works through them in rounds.
 //!
 //! In a round each part gets a *slice*: so many runs, after which it hands back what is left of it, cut in pieces. A
-//! slice starts with fresh terms and depends on nothing but its part, and findings are added in the order of the parts.
+//! slice starts with fresh terms and depends on nothing but its part and on earlier rounds, and findings are added in the order of the parts.
 //! So a result does not depend on the number of threads, even where a budget ends the search. Cutting at the shallowest
 //! choice also keeps one endless branch from taking the whole budget.
 
@@ -16,7 +16,8 @@ use crate::explorer::{Listeners, Settings};
 use crate::failure::attempt;
 use crate::findings::{Case, Findings, Halt, MOST_CASES, Row};
 use crate::script::Script;
-use crate::trail::{self, Solving, Trail};
+use crate::solving::{Answers, Solving};
+use crate::trail::{self, Trail};
 use crate::worker::{Guide, Run, Stop};
 use crate::{Choices, IndexSet, twin, watch};
 
@@ -42,7 +43,8 @@ pub(crate) enum Part {
 
 /// What one part may do in a round.
 #[derive(Clone, Copy)]
-struct Allowance {
+struct Allowance<'a> {
+    answers: &'a Answers,
     runs: u64,
     splits: usize,
     /// Whether cases without evaluations are still worth keeping.
@@ -87,13 +89,17 @@ impl Search<'_, '_, '_> {
                 return;
             }
             let count = queue.len().min(MOST_PARTS_PER_ROUND).min(left.try_into().unwrap_or(usize::MAX));
+            let answers = std::mem::take(&mut self.findings.answers);
             let allowance = Allowance {
+                answers: &answers,
                 runs: (self.findings.tries / 32).clamp(LEAST_SLICE, MOST_SLICE).min(left / count as u64),
                 splits: if queue.len() < 32 { 3 } else { usize::from(queue.len() < 1024) },
                 keeps_plain: self.findings.runs < MOST_CASES as u64 && self.findings.evaluated.is_empty(),
                 cases: MOST_CASES.saturating_sub(self.findings.cases.len()),
             };
-            for (findings, rest) in self.round(queue.drain(..count).collect(), allowance) {
+            let slices = self.round(queue.drain(..count).collect(), allowance);
+            self.findings.answers = answers;
+            for (findings, rest) in slices {
                 if self.findings.halt.is_none() {
                     self.findings.add(findings, self.settings.replay.is_some());
                     queue.extend(rest);
@@ -134,7 +140,7 @@ struct Slice<'s, 'l> {
     settings: &'s Settings,
     listeners: &'s Listeners<'l>,
     body: &'s mut dyn FnMut(&mut Choices),
-    allowance: Allowance,
+    allowance: Allowance<'s>,
     choices: Choices,
     findings: Findings,
     /// The evaluations of each case that was kept, and whether any of them holds each evaluation.
@@ -172,7 +178,7 @@ impl Slice<'_, '_> {
     }
 
     fn tree(&mut self, trail: Trail, script: Option<Script>) -> Vec<Part> {
-        let (run, mut solving) = (&mut self.choices.0, Solving::default());
+        let (run, mut solving) = (&mut self.choices.0, Solving::new(self.allowance.answers));
         run.is_sharded = self.settings.shard.1 > 1 && script.is_none();
         (run.trail, run.script, run.guide) = (trail, script, Guide::Every);
         let mut has_more = true;
@@ -191,7 +197,7 @@ impl Slice<'_, '_> {
             rest.extend(std::iter::from_fn(|| trail.split(&mut solving)).take(self.allowance.splits));
             rest.insert(0, std::mem::take(trail).detached());
         }
-        self.findings.undecided = solving.undecided;
+        (self.findings.undecided, self.findings.answers) = (solving.undecided, solving.found);
         rest.into_iter().map(|trail| Part::Tree(trail, script.clone())).collect()
     }
 

@@ -1,13 +1,10 @@
 //! The choices and forks of one run, and the way from it to the next: a depth-first search by running again.
 
-use fewest_logic::symbolic::{Answer, Prover, Scalar, Sort, Term, Terms};
+use fewest_logic::symbolic::{Answer, Scalar, Sort, Term, Terms};
 use serde_json::Value;
 
 use crate::Values;
-
-/// What a question to the prover costs, in steps of a run: once, and for each of its conditions.
-const QUESTION_WORK: u64 = 50;
-const CONDITION_WORK: u64 = 4;
+use crate::solving::Solving;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
@@ -101,15 +98,6 @@ pub(crate) fn values(steps: &[Step]) -> Values {
     values
 }
 
-/// Finds the values that take the other side of a fork.
-#[derive(Default)]
-pub(crate) struct Solving {
-    prover: Prover,
-    /// The forks whose other side was neither reached nor ruled out.
-    pub undecided: u64,
-    pub work: u64,
-}
-
 /// A way to run the body, with all that is yet to be tried below it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Trail {
@@ -182,18 +170,16 @@ impl Trail {
 
     /// Gives the symbolic steps values with which all forks go as the trail says.
     fn solve(&mut self, terms: &mut Terms, solving: &mut Solving) -> bool {
-        let side = |step: &Step| step.term.map(|term| if step.value == 1 { term } else { terms.not(term) });
-        let conditions: Vec<_> = self.steps().iter().filter_map(side).collect();
-        solving.work += QUESTION_WORK + CONDITION_WORK * conditions.len() as u64;
-        let answer = match self.steps().iter().all(|step| step.is_choice() || step.term.is_some()) {
-            true => solving.prover.solve(terms, &conditions),
-            false => Answer::Undecided,
-        };
-        let Answer::Possible(assignment) = answer else {
-            solving.undecided += u64::from(answer == Answer::Undecided);
+        // A run that left its trail has not met all of its forks.
+        if self.steps().iter().any(|step| !step.is_choice() && step.term.is_none()) {
+            solving.undecided += 1;
             return false;
-        };
-        for (step, variable) in self.steps[..self.length].iter_mut().zip(0..).filter(|(step, _)| step.is_symbolic) {
+        }
+        let side = |step: &Step| step.term.map(|term| if step.value == 1 { term } else { terms.not(term) });
+        let conditions = self.steps().iter().filter_map(side).collect();
+        let (Answer::Possible(assignment), bits) = solving.solve(terms, conditions) else { return false };
+        let is_solved = |(step, variable): &(&mut Step, u32)| step.is_symbolic && bits >> (variable % 64) & 1 == 1;
+        for (step, variable) in self.steps[..self.length].iter_mut().zip(0..).filter(is_solved) {
             step.value = whole(assignment.get(variable, step.allowed.sort()));
             step.last = step.value;
         }

@@ -20,6 +20,7 @@
 
 mod bits;
 mod build;
+mod fingerprint;
 mod linear;
 mod narrow;
 mod node;
@@ -31,6 +32,7 @@ mod search;
 mod substitute;
 mod terms;
 
+pub use fingerprint::Fingerprints;
 pub use node::{Bitwise, Conversion};
 pub use prover::{Answer, Prover};
 pub use scalar::{Assignment, Scalar, Sort};

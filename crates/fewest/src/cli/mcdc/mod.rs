@@ -42,8 +42,10 @@ pub fn warn_about_impossible(report: &Report) {
     const LISTED: usize = 20;
     let groups = report.impossible.chunk_by(|one, other| one.decision == other.decision).collect_vec();
     for group in groups.iter().take(LISTED) {
-        let (names, verb) =
-            (group.iter().map(|own| format!("`{}`", own.condition)), if group.len() == 1 { "has" } else { "have" });
+        let (names, verb) = (
+            group.iter().map(|own| format!("`{}`", own.condition)).sorted(),
+            if group.len() == 1 { "has" } else { "have" },
+        );
         terminal::say(&printable(&format!(
             "warning: in {}, {} {verb} no effect",
             group[0].decision,
