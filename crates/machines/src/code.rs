@@ -273,6 +273,9 @@ pub enum Effect {
     },
     /// `(parts…)`: writes to the log, which tests do not compare.
     Log,
+    /// `(condition)`: notes in the step whether this condition of a guard holds, and gives that.
+    #[allow(missing_docs)]
+    Note { decision: u32, condition: u8 },
     /// `(condition, message)`: a fault unless the condition holds.
     Assert,
     /// `(message)`: throws a JavaScript error.

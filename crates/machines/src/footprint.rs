@@ -122,7 +122,7 @@ impl<'m> Footprints<'m> {
                 footprint.is_opaque = true;
             }
             Expr::Effect(Effect::Send | Effect::Reply, _) => footprint.sends = true,
-            Expr::Effect(Effect::Log, _) => footprint.logs = true,
+            Expr::Effect(Effect::Log | Effect::Note { .. }, _) => footprint.logs = true,
             Expr::Effect(Effect::Assert, _) => footprint.may_fault = true,
             Expr::Effect(Effect::Eval(_), _) => footprint.may_throw = true,
             Expr::Effect(Effect::Foreign(snippet), values) => {

@@ -45,6 +45,8 @@ pub struct Label {
     pub guess: Option<OpaqueId>,
     /// What cuts it short.
     pub fault: Option<Box<Fault>>,
+    /// The values of the conditions of guards, if those are measured.
+    pub notes: Vec<crate::guards::Noted>,
 }
 
 /// How much of a machine a [`Graph`] tells apart.
@@ -149,7 +151,7 @@ impl Graph {
             };
             self.work += WORK_PER_STEP + step.work as usize;
             let is_expiry = from.configuration.timers.iter().any(|timer| timer.message.event == input.message.event);
-            let has_changed = !step.transitions.is_empty() || step.fault.is_some();
+            let has_changed = !step.transitions.is_empty() || step.fault.is_some() || !step.notes.is_empty();
             let has_changed = has_changed || step.configuration.variables != from.configuration.variables;
             if node == BEFORE || is_expiry || has_changed {
                 self.add_edge(node, input, step, seen);
@@ -165,7 +167,7 @@ impl Graph {
 
     fn add_edge(&mut self, from: usize, input: &Input, step: Step, seen: &mut FxHashSet<(Option<u32>, u32)>) {
         self.obscured_outputs.extend(step.outputs.iter().filter_map(|output| output.payload.blame()));
-        let Step { configuration, transitions, entered, fault, overlaps, guess, .. } = step;
+        let Step { configuration, transitions, entered, fault, overlaps, guess, notes, .. } = step;
         let guess = self.nodes[from].guess.or(guess);
         for pair in overlaps.into_iter().filter(|_| guess.is_none()) {
             self.overlaps.entry(pair).or_insert_with(|| (from, input.clone()));
@@ -182,7 +184,7 @@ impl Graph {
             entry.or_insert(Node { configuration, guess, arrival: self.edges.len() as u32 });
             at
         });
-        let label = self.labels.insert_full(Label { transitions, entered, guess, fault }).0 as u32;
+        let label = self.labels.insert_full(Label { transitions, entered, guess, fault, notes }).0 as u32;
         if seen.insert((to, label)) {
             let input =
                 self.inputs.get_index_of(input).unwrap_or_else(|| self.inputs.insert_full(input.clone()).0) as u32;

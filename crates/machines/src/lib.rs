@@ -22,6 +22,7 @@ pub mod drawing;
 mod footprint;
 pub mod goal;
 pub mod graph;
+pub mod guards;
 pub mod interpreter;
 mod javascript;
 pub mod machine;

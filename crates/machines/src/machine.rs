@@ -45,6 +45,8 @@ pub struct Machine {
     pub functions: Vec<Code>,
     /// The code that cannot be interpreted.
     pub opaque: Vec<Opaque>,
+    /// The decisions of its guards, once [`Machine::measure_guards`] has found them.
+    pub guards: Option<fewest_mcdc::Suite>,
 }
 
 /// Whose rules select and run transitions.
@@ -256,6 +258,7 @@ impl Machine {
             setup: Vec::new(),
             functions: Vec::new(),
             opaque: Vec::new(),
+            guards: None,
         }
     }
 

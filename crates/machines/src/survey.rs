@@ -127,12 +127,16 @@ impl<'m> Survey<'m> {
                 triggers.flat_map(|own| view.withheld.iter().filter(|name| own.matches(name)).cloned()).collect();
             if !needed.is_empty() {
                 view.withheld.retain(|name| !needed.contains(name));
-            } else if !missing.is_empty() && (view.kept != strict || !view.withheld.is_empty()) {
+            } else if (!missing.is_empty() || survey.lacks_condition_pairs())
+                && (view.kept != strict || !view.withheld.is_empty())
+            {
                 // Nothing is unreachable until all has been tried. If that adds nothing, the first graph serves better.
                 let narrow = std::mem::replace(&mut survey.graph, Graph::new(View { kept: strict, ..View::default() }));
                 let known = survey.reach.clone().into_iter().filter(|own| own.1 == Reach::Certain);
                 survey.explore(payloads, !hears_errors);
-                if missing.iter().all(|missing| survey.reach[missing] != Reach::Certain) && options.goal != Goal::Pairs
+                if missing.iter().all(|missing| survey.reach[missing] != Reach::Certain)
+                    && options.goal != Goal::Pairs
+                    && machine.guards.is_none()
                 {
                     survey.graph = narrow;
                     survey.reach.extend(known);
@@ -163,8 +167,9 @@ impl<'m> Survey<'m> {
                 let impossible = impossible.get_or_insert_with(|| self.prove_impossible());
                 self.reach.extend(impossible.iter().map(|&obligation| (obligation, Reach::Never)));
             }
-            let is_open =
-                self.reach.values().any(|reach| matches!(reach, Reach::Undecided(_))) || self.may_lack_pairs();
+            let is_open = self.reach.values().any(|reach| matches!(reach, Reach::Undecided(_)))
+                || self.may_lack_pairs()
+                || self.lacks_condition_pairs();
             if most == limit || !self.graph.has_frontier() || !is_open && !self.options.is_thorough {
                 self.reach.extend(self.solved.witnesses.keys().map(|&obligation| (obligation, Reach::Certain)));
                 return;

@@ -115,10 +115,11 @@ impl Machine {
         self.least(raised, high, Comparison::Less)
     }
 
+    /// It forks on the sign. The result is then a plain difference, whose comparisons ranges alone can decide.
     fn distance(&mut self, one: Number, other: Number) -> Option<Number> {
-        let (up, down) = (self.exact(Arithmetic::Subtract, one, other)?, self.exact(Arithmetic::Subtract, other, one)?);
+        let (low, high) = if self.compare(Comparison::Less, one, other)? { (one, other) } else { (other, one) };
         let width = Some(one.width.unsigned()).filter(|own| own.bits < 128)?;
-        Some(Number { width, ..self.least(up, down, Comparison::Greater)? })
+        Some(Number { width, ..self.exact(Arithmetic::Subtract, high, low)? })
     }
 
     fn on_record(&mut self, pending: &Pending, record: &Record, arguments: &[Held]) -> Option<Held> {

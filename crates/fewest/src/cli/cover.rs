@@ -75,6 +75,12 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     match model {
         AnyModel::Machines(model) => {
             refuse(&arguments.ranges.for_ranges(), "is not for state machines")?;
+            if criterion.is_some() {
+                refuse(&[("--format", arguments.format.is_some())], "is not for MC/DC")?;
+                arguments.goal.for_machines()?;
+                let model = mcdc::guards::measured(model, criterion)?;
+                return mcdc::guards::cover(&model, &arguments.model, arguments.suite()?, outlets(pages));
+            }
             let showing =
                 Showing { is_json: arguments.json, lists_all: arguments.all, diagram: arguments.format, pages };
             super::machines::cover::run(&model, &arguments.model, &arguments.goal, arguments.suite()?, showing)

@@ -105,7 +105,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let model = arguments.model.read()?;
     arguments.goal.refuse_unless_machine(&model, &arguments.leaves.given())?;
     let mut space = match model {
-        AnyModel::Machines(model) => return walk_machines(arguments, &model),
+        AnyModel::Machines(model) => {
+            return walk_machines(arguments, &mcdc::guards::measured(model, arguments.goal.criterion())?);
+        }
         AnyModel::Parameters(model) => model.space,
         AnyModel::Tables(model) => return cover_rules(arguments, &model, points),
         AnyModel::Formulas(formulas) => return cover_formulas(arguments, &formulas),

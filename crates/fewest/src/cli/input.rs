@@ -141,11 +141,7 @@ impl GoalFlags {
 
     /// What to cover in state machines.
     pub fn for_machines(&self) -> Result<machines::goal::Goal, Failure> {
-        let unfit = [
-            ("-t", self.strength.is_some()),
-            ("--method", self.method.is_some()),
-            ("MC/DC", self.criterion().is_some()),
-        ];
+        let unfit = [("-t", self.strength.is_some()), ("--method", self.method.is_some())];
         super::sample::refuse(&unfit, "is not for state machines")?;
         Ok(match self.goal {
             Some(Goal::States) => machines::goal::Goal::States,

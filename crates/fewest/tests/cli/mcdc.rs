@@ -156,3 +156,31 @@ fn flags_that_do_not_fit_are_refused() {
     folder.write("bad.bool", "f = a & | b");
     folder.exits(2, "gen bad.bool").says("bad.bool:1:9");
 }
+
+#[test]
+fn each_condition_of_a_guard_is_shown_to_decide() {
+    let folder = with_formulas();
+    let chart = r#"<scxml datamodel="ecmascript">
+        <datamodel><data id="coins" expr="0"/><data id="key" expr="false"/><data id="jammed" expr="false"/></datamodel>
+        <state id="shut">
+            <transition event="coin" cond="coins &lt; 2"><assign location="coins" expr="coins + 1"/></transition>
+            <transition event="turn"><assign location="key" expr="!key"/></transition>
+            <transition event="push" cond="(coins == 2 || key) &amp;&amp; !jammed" target="open"/>
+        </state>
+        <final id="open"/>
+    </scxml>"#;
+    folder.write("gate.scxml", chart);
+    folder.ok("gen gate.scxml -o plain.json");
+    let plain = folder.exits(1, "cover gate.scxml plain.json --goal mcdc --json").json();
+    assert!(texts(&plain["missing"]).contains(&"key"), "{plain}");
+
+    folder
+        .ok("gen gate.scxml --goal mcdc -o s.json")
+        .says("2 tests cover all 3 conditions")
+        .says("`!jammed` has no effect");
+    let report = folder.ok("cover gate.scxml s.json --goal mcdc --json").json();
+    let decision = &report["decisions"][1];
+    assert_eq!((&decision["line"], &decision["conditions"][0]["text"]), (&json!(6), &json!("coins == 2")));
+    assert_eq!(decision["conditions"][1]["pair"][0]["conditions"], json!([false, true, true]));
+    folder.ok("cover gate.scxml s.json");
+}

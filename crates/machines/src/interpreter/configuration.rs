@@ -121,6 +121,8 @@ pub struct Step {
     pub open_outputs: Option<OpaqueId>,
     /// What was logged, if [`Interpreter::keeps_logs`](super::Interpreter::keeps_logs).
     pub logs: Vec<String>,
+    /// The values of the conditions of guards, if those are measured.
+    pub notes: Vec<crate::guards::Noted>,
     /// The snippet to blame, if the step went one way where it might as well have gone another.
     pub guess: Option<OpaqueId>,
     /// What cut the step short.

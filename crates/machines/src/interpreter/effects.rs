@@ -33,6 +33,12 @@ impl Run<'_, '_> {
             (Effect::StartTimer { repeats }, None) => {
                 return self.start_timer(message(), argument(2), argument(3), *repeats);
             }
+            (Effect::Note { .. }, _) if matches!(argument(0), Value::Unknown(_)) => return Ok(argument(0).clone()),
+            (&Effect::Note { decision, condition }, _) => {
+                let holds = self.holds(argument(0))?;
+                self.step.notes.push((decision, condition, holds));
+                return Ok(Value::Bool(holds));
+            }
             (Effect::Defer, _) => {
                 let deferred = &self.step.configuration.deferred;
                 self.within(Bound::Timers, deferred.len() + 1)?;

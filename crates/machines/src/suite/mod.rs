@@ -119,6 +119,9 @@ impl<'m> Survey<'m> {
 
     /// The shortest tests that meet what the `kept` ones leave of the goal.
     pub fn generate_beside(&self, kept: &[Test]) -> Generated<'m> {
+        if let Some(tests) = self.cover_guards(kept) {
+            return Generated { tests, is_shortest: false };
+        }
         let (wanted, machine) = (&self.wanted() - &kept.iter().flat_map(Test::covered).collect(), self.machine());
         if wanted.is_empty() && !kept.is_empty() {
             return Generated { tests: Vec::new(), is_shortest: false };

@@ -110,6 +110,7 @@ fn add_walks<'m>(survey: &Survey<'m>, tests: &mut Vec<Test<'m>>, room: usize) ->
     let owed = survey.owed(|reach| *reach != Reach::Never);
     let met = owed.iter().filter(|own| covered.contains(own)).count();
     let coverage = wording::coverage(tests.len(), met as u64, owed.len() as u64, survey.options.goal.noun());
+    let coverage = crate::cli::mcdc::guards::account(survey, tests).unwrap_or(coverage);
     let steps = counted(tests.iter().map(Test::steps).sum::<usize>() as u64, "step");
     let proof = match tests.len() {
         1 if is_shortest => "; no walk can be shorter",

@@ -1,6 +1,7 @@
 //! What `gen`, `check` and `cover` do for MC/DC, whatever the kind of model.
 
 pub mod formulas;
+pub mod guards;
 
 use std::path::Path;
 

@@ -36,7 +36,13 @@ pub fn test(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: &JobFla
     let model = named.read()?;
     flags.goal.refuse_unless_machine(&model, &flags.leaves.given())?;
     match model {
-        AnyModel::Machines(model) => machines::test_machines(named, &model, flags, source, job),
+        AnyModel::Machines(model) => machines::test_machines(
+            named,
+            &super::mcdc::guards::measured(model, flags.criterion())?,
+            flags,
+            source,
+            job,
+        ),
         AnyModel::Parameters(model) => parameters::test_parameters(named, model, flags, source, job),
         AnyModel::Tables(model) => tables::test_tables(named, &model, flags, source, job),
         AnyModel::Formulas(_) => Err(Failure::BadInput("formulas are not run; `gen` writes their tests".to_owned())),

@@ -83,6 +83,10 @@ impl SuiteFlags {
         Ok((options, self.most_tests.map(usize::from)))
     }
 
+    pub fn criterion(&self) -> Option<fewest::mcdc::Criterion> {
+        self.goal.criterion()
+    }
+
     pub fn choose_for_tables(&self, model: &fewest::tables::Model) -> Result<tables::choose::Chosen, Failure> {
         crate::cli::sample::refuse(&self.goal.for_combinations(), "is not for decision tables")?;
         let points = self.sample.points(self.goal.sampling_method(), self.seed)?;

@@ -1,0 +1,52 @@
+//! MC/DC of the guards of state machines.
+
+use std::path::Path;
+
+use fewest::machines::machine::Semantics;
+use fewest::machines::read::Model;
+use fewest::machines::suite::{Refusal, Test};
+use fewest::machines::survey::{Options, Survey};
+use fewest::mcdc::{Criterion, Suite};
+use itertools::Itertools;
+
+use super::Outlets;
+use crate::cli::input::ModelFlags;
+use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::wording::some_of;
+use crate::cli::{machines, terminal};
+
+/// The model with guards that note their conditions, if MC/DC is asked for.
+pub fn measured(mut model: Model, criterion: Option<Criterion>) -> Result<Model, Failure> {
+    let Some(criterion) = criterion else { return Ok(model) };
+    if model.machines.iter().any(|machine| machine.semantics == Semantics::Walk) {
+        let reason = "its guards say which steps a test may take, so no test can show one to be false";
+        return Err(Failure::BadInput(format!("MC/DC is not for a GraphWalker model: {reason}")));
+    }
+    model.machines.iter_mut().for_each(|machine| machine.measure_guards(criterion));
+    if model.machines.iter().flat_map(|machine| &machine.guards).all(|own| own.decisions.is_empty()) {
+        return Err(Failure::BadInput("the model has no guard, and so no decision to measure".to_owned()));
+    }
+    Ok(model)
+}
+
+pub fn cover(model: &Model, named: &ModelFlags, suite: &Path, outlets: Outlets) -> Result<Verdict, Failure> {
+    let surveys = named.machines.survey(model, Options::default());
+    let recorded = machines::read_tests(model, &surveys, suite, true)?;
+    let invalid = recorded.iter().enumerate().filter_map(|(at, own)| match &own.refusal {
+        Some((step, Refusal::Invalid(why))) => Some((at, format!("at step {step}: {why}"))),
+        _ => None,
+    });
+    let (invalid, tests) = (invalid.collect_vec(), recorded.iter().map(|own| own.test.clone()).collect_vec());
+    super::cover(&Suite::merge(surveys.iter().map(|survey| survey.mcdc(&tests))), &invalid, outlets)
+}
+
+/// What the tests cover, if guards are measured. It also warns of the conditions that they do not.
+pub fn account(survey: &Survey, tests: &[Test]) -> Option<String> {
+    let report = survey.machine().guards.as_ref().map(|_| survey.mcdc(tests).measure())?;
+    super::warn_about_impossible(&report);
+    let missing = report.missing.iter().map(|own| format!("`{}` of {}", own.condition, own.decision)).collect_vec();
+    if !missing.is_empty() {
+        terminal::say(&format!("warning: no pair for {}", some_of(&missing.iter().map(String::as_str).collect_vec())));
+    }
+    Some(super::account(&report))
+}
