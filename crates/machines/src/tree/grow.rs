@@ -202,7 +202,7 @@ impl Grower<'_, '_> {
             return Err(Gap::States(scope.bounds.states));
         }
         let last = transitions.last().copied().or(open.last).filter(|_| scope.minds_pairs);
-        let label = tree.labels.insert_full(Label { transitions, entered, guess, fault }).0 as u32;
+        let label = tree.labels.insert_full(Label { transitions, entered, guess, fault, notes: Vec::new() }).0 as u32;
         let arrival = Move { from: open.node, input, label, condition: tree.paths.path.condition };
         for pair in overlaps.into_iter().filter(|_| guess.is_none()) {
             tree.overlaps.entry(pair).or_insert(arrival);
