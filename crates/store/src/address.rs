@@ -33,6 +33,11 @@ impl Address {
         let (name, number) = numbered.filter(|_| !path.exists()).unwrap_or((text, None));
         let Some((scheme, rest)) = name.split_once("://") else {
             refuse_bare_host(name)?;
+            if name.rsplit_once('@').is_some_and(|(folder, _)| !folder.ends_with('/') && Path::new(folder).is_dir())
+                && !Path::new(name).exists()
+            {
+                return Err(Error::Refused(format!("{name} names no version: that is a number, as in FOLDER@3")));
+            }
             return Ok(Address { number, ..Address::of_folder(name.as_ref()) });
         };
         let (name, rest) = (name.trim_end_matches('/'), rest.trim_end_matches('/'));

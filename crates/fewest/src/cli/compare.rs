@@ -32,6 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     printer.folders.reference = Some((arguments.old.clone(), arguments.criteria.are_about_outputs()));
 
     let lost = old.suite()?.iter().filter(|test| new.runs(test.id()) == 0).count();
+    printer.folders.lost = lost;
     let (tests, added): (Vec<_>, Vec<_>) = new.suite()?.into_iter().partition(|test| old.runs(test.id()) > 0);
     if tests.is_empty() {
         let cure = format!("`fewest run --baseline {old_name}` runs the same tests again");

@@ -136,3 +136,17 @@ fn shards_of_a_decision_table_end_in_the_same_rule() {
     folder.script("five", "echo '{\"fee\": 5}'");
     assert_eq!(assert_shards_equal_one_run(&folder, "t.csv", "", "-- ./five")["causes"][0]["rules"], json!([2]));
 }
+
+#[test]
+fn the_page_of_a_part_of_a_suite_does_not_pass_for_the_whole() {
+    let folder = Folder::with_model("a: 0, 1, 2\nb: 0, 1");
+    folder.ok("run m.pict --shard 1/3 -o part --report part.md -- true {a} {b}");
+    assert!(folder.read("part.md").contains("in shard 1/3 alone"));
+    assert!(folder.ok("report part --format markdown").out.contains("in shard 1/3 alone"));
+    folder.ok("run m.pict -o whole -- true {a} {b}");
+    folder.write("m.pict", "a: 0, 1\nb: 0, 1");
+    folder.ok("run m.pict -o fewer -- true {a} {b}");
+    folder.exits(1, "compare whole fewer --report lost.md");
+    let summary = folder.read("lost.md");
+    assert!(summary.contains("2 of the reference") && !summary.contains('✅'), "{summary}");
+}

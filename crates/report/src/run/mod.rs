@@ -6,7 +6,7 @@ mod findings;
 use std::io;
 use std::path::Path;
 
-use fewest_run::Results;
+use fewest_run::{Results, Shard};
 use itertools::Itertools;
 
 use self::evidence::{Evidence, bytes, first_run};
@@ -35,6 +35,12 @@ pub struct Run<'a> {
     pub has_other_criteria: bool,
     /// The folder of a plugin's WAV files, if it is not in `results`.
     pub sounds: Option<&'a Path>,
+    /// The command that made the report, if it is not `run`.
+    pub command: Option<&'a str>,
+    /// The part of the suite that ran, if not all did.
+    pub shard: Option<Shard>,
+    /// How many tests of the reference these results lack, which is a finding.
+    pub lost: usize,
 }
 
 impl Page {
@@ -48,7 +54,8 @@ impl Page {
         let of_test =
             |test| Some(first_run(results, tests.get(test, Role::Note, Tests::ID)?)?.execution.duration.as_secs_f32());
         let seconds = (0..tests.count()).map(of_test).collect::<Option<_>>().unwrap_or_default();
-        Page::of_run(name, Run { report: &report, tests, seconds, results: Some(results), ..Run::default() })
+        let shard = results.manifest().shard;
+        Page::of_run(name, Run { report: &report, tests, seconds, results: Some(results), shard, ..Run::default() })
     }
 
     /// The page of a run, which is called `name`.
@@ -57,10 +64,13 @@ impl Page {
         let loose = findings.failures.iter().filter(|failure| failure.causes.is_empty()).collect_vec();
         let carded = &loose[..loose.len().min(MOST_LOOSE_CARDS)];
         let mut evidence = Evidence::new(&run);
-        let Run { tests, seconds, .. } = run;
+        let Run { tests, seconds, command, shard, lost, .. } = run;
 
-        let is_well = findings.failures.is_empty() && findings.changes.is_empty();
-        let mut page = Page::new("run", name, &findings.headline(), is_well);
+        let is_well = findings.failures.is_empty() && findings.changes.is_empty() && lost == 0;
+        let mut headline = findings.headline();
+        headline.extend(shard.map(|shard| format!(", in shard {shard} alone")));
+        headline.extend((lost > 0).then(|| format!(", and {lost} of the reference's are missing")));
+        let mut page = Page::new(command.unwrap_or("run"), name, &headline, is_well);
         findings.outcomes.iter().for_each(|(kind, &count)| page.add_share(&kind.replace('-', " "), count, tone(kind)));
         page.warnings = findings.doubts();
 

@@ -8,12 +8,15 @@ use fewest::run::{Report, Results, Test};
 use super::unfinished;
 use crate::cli::outcome::Failure;
 
-/// Where the whole outputs of a job are, if anywhere.
+/// Where the whole outputs of a job are, if anywhere, and what its report leaves out.
 #[derive(Default)]
 pub struct Folders {
     pub results: Option<PathBuf>,
     /// For `compare`: the older results, and whether flags add to the criteria.
     pub reference: Option<(PathBuf, bool)>,
+    /// For `compare`: how many tests only the older results have.
+    pub lost: usize,
+    pub shard: Option<fewest::run::Shard>,
 }
 
 /// A page travels as a folder does, so its commands leave out environment values too.
@@ -37,6 +40,9 @@ pub fn page<T: Test>(report: &Report<T>, name: &str, folders: &Folders) -> Resul
         reference: reference.as_ref(),
         has_other_criteria: folders.reference.as_ref().is_some_and(|own| own.1),
         sounds: report.sounds.as_deref(),
+        command: folders.reference.is_some().then_some("compare"),
+        shard: folders.shard,
+        lost: folders.lost,
     };
     Page::of_run(name, run).map_err(unfinished)
 }

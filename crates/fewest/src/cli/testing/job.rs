@@ -204,7 +204,7 @@ impl JobFlags {
         let forebears = job.earlier.into_iter().chain(job.baseline.map(|baseline| &baseline.results));
         forebears.cartesian_product(&journal).try_for_each(|(forebear, journal)| journal.descend_from(forebear))?;
         let mut printer = self.report.open()?;
-        printer.folders.results = self.output.clone();
+        (printer.folders.results, printer.folders.shard) = (self.output.clone(), manifest.shard);
 
         let progress = Progress::new(tests.len());
         let hear = |outcome: &Outcome| progress.hear(outcome);

@@ -178,6 +178,7 @@ fn a_folder_that_is_something_else_is_left_alone() {
     team.shell("mkdir own; echo mine > own/notes");
     team.ok("push old-results share");
     let before = team.files("");
+    team.exits(2, "push old-results share@latest").says("names no version");
     team.exits(2, "push old-results own").says("not empty");
     team.exits(2, "push old-results new-results").says("plain folder of results");
     team.exits(2, "push old-results m.pict").says("is a file");
