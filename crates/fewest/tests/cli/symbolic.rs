@@ -24,18 +24,18 @@ fn safe() -> Folder {
 #[test]
 fn leaves_become_tests_with_solved_payloads_and_outputs() {
     let folder = safe();
-    folder.ok("gen safe.art --goal leaves -o all.json").says("3 of 3 leaves; the tree is complete");
+    folder.ok("gen safe.art --goal leaves -o all.json").says("4 of 4 leaves; the tree is complete");
     let suite: serde_json::Value = serde_json::from_str(&folder.read("all.json")).unwrap();
     let steps = &suite["tests"][0]["steps"];
     let only =
         |arguments: &serde_json::Value| arguments.as_object().unwrap().values().next().unwrap().as_i64().unwrap();
     let [first, second, sent] =
         [&steps[0]["args"], &steps[1]["args"], &steps[1]["expect"]["outputs"][0]["args"]].map(only);
-    assert_eq!((first % 37, second, sent, &suite["trees"][0]["states"]), (5, 3 * first + 1, first, &7.into()));
+    assert_eq!((first % 37, second, sent, &suite["trees"][0]["states"]), (5, 3 * first + 1, first, &9.into()));
     folder.ok("cover safe.art all.json --goal leaves");
     folder.ok("gen safe.art -o walk.csv").says("all 4 transitions");
     let measured = folder.exits(1, "cover safe.art walk.csv --goal leaves --json").json();
-    assert_eq!((&measured["covered"], &measured["required"]), (&1.into(), &3.into()));
+    assert_eq!((&measured["covered"], &measured["required"]), (&0.into(), &4.into()));
 }
 
 #[test]
@@ -44,11 +44,11 @@ fn leaves_are_ranked_selected_and_explained() {
     let suite = folder.ok("gen safe.art --technique fuzzy --format json").json();
     let priorities: Vec<f64> =
         suite["priorities"].as_array().unwrap().iter().map(|own| own["priority"].as_f64().unwrap()).collect();
-    assert!(priorities.len() == 3 && priorities.is_sorted_by(|one, other| one >= other), "{priorities:?}");
+    assert!(priorities.len() == 4 && priorities.is_sorted_by(|one, other| one >= other), "{priorities:?}");
     let count = |flags: &str| {
         folder.ok(&format!("gen safe.art --format json {flags}")).json()["tests"].as_array().unwrap().len()
     };
-    assert_eq!([count("--top 34%"), count("--goal leaves -n 1"), count("--technique fuzzy --threshold 0")], [2, 1, 3]);
+    assert_eq!([count("--top 34%"), count("--goal leaves -n 1"), count("--technique fuzzy --threshold 0")], [2, 1, 4]);
     folder.ok("gen safe.art --technique fuzzy --explain").says("test 1: priority 0.7").says(" by rule ");
     folder.exits(2, "gen safe.art --goal states --top 10%").says("is for --goal leaves");
     folder.exits(2, "gen m.pict --technique fuzzy").says("--technique is for state machines");
@@ -78,7 +78,7 @@ fn kept_tests_stay_and_only_what_is_missing_is_added() {
     let (leaves, walk) = (ids("leaves.json"), ids("walk.json"));
     folder
         .ok("gen safe.art --goal leaves --keep leaves.json -o leaves.json --seed 5")
-        .says("kept 3 tests, and dropped 0");
+        .says("kept 4 tests, and dropped 0");
     assert_eq!(ids("leaves.json"), leaves);
 
     folder.write("safe.art", &SAFE.replace("shut: Open", "back: Half -> Shut on p.shut; shut: Open"));
@@ -89,6 +89,6 @@ fn kept_tests_stay_and_only_what_is_missing_is_added() {
     folder
         .ok("gen safe.art --goal leaves --keep leaves.json -o leaves.json")
         .says("dropped test 1: at step 2")
-        .says("3 of 3");
-    assert_eq!(ids("leaves.json")[..2], leaves[1..]);
+        .says("4 of 4");
+    assert_eq!(ids("leaves.json")[..2], leaves[1..3]);
 }
