@@ -23,8 +23,8 @@ fn the_three_formats_give_the_same_walks() {
 fn no_example_has_opaque_code() {
     let machines = read(&example(""));
     let names = machines.iter().map(|machine| machine.name.replace('\\', "/")).collect_vec();
-    assert_eq!(names[..4], ["CashMachine", "InfusionPump", "Lift", "kettle/kettle.art:Kettle"]);
-    assert_eq!(names.len(), 9);
+    assert_eq!(names[..5], ["CashMachine", "InfusionPump", "Lift", "Meter", "kettle/kettle.art:Kettle"]);
+    assert_eq!(names.len(), 10);
     machines.iter().for_each(|machine| assert_eq!(machine.opaque_transitions(), [0; 0], "{:?}", machine.opaque));
 }
 
