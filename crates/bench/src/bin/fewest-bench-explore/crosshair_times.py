@@ -3,11 +3,19 @@
 The functions are those of subjects.rs. Start-up and imports are not timed.
 """
 
+# `True if ... else False` forks the path where the Rust functions do.
+# ruff: noqa: SIM210
+
 import sys
 import time
 from collections import Counter
 
-from crosshair.core_and_libs import AnalysisKind, MessageType, analyze_function, run_checkables
+from crosshair.core_and_libs import (
+    AnalysisKind,
+    MessageType,
+    analyze_function,
+    run_checkables,
+)
 from crosshair.options import AnalysisOptionSet
 
 WARNING = (15, 25, 35)
