@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The browser that the tests of docs/reports.md open pages in.
+# The browser that the tests of docs/reference/reports.md open pages in.
 set -euo pipefail
 
 if ! command -v "${CHROMIUM:-chromium}" >/dev/null; then

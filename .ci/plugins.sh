@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Real plugins in all five formats, for the tests of docs/audio.md.
+# Real plugins in all five formats, for the tests of docs/reference/audio.md.
 set -euo pipefail
 
 packages=(zam-plugins dpf-plugins-vst dpf-plugins-lv2 mda-lv2 caps)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# An S3-compatible server, a proxy and a checker of workflows, for the tests of docs/teams.md.
+# An S3-compatible server, a proxy and a checker of workflows, for the tests of docs/reference/teams.md.
 set -euo pipefail
 
 tools=target/teams

@@ -1,4 +1,4 @@
-"""The examples of docs/pytest.md do what the page shows."""
+"""The examples of docs/guides/pytest.md do what the page shows."""
 
 import re
 import shlex
@@ -8,7 +8,7 @@ from plugin_support import Project
 
 pytest_plugins = ["pytester"]
 
-PAGE = Path(__file__).parents[2] / "docs/pytest.md"
+PAGE = Path(__file__).parents[2] / "docs/guides/pytest.md"
 
 
 def test_the_examples_print_what_the_page_shows(pytester, monkeypatch):

@@ -53,7 +53,9 @@ def test_every_public_name_exists():
     assert command("--version").stdout == f"fewest {fewest.__version__}\n"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "python/README.md", "python/fewest/__init__.py"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/reference/python.md", "python/README.md", "python/fewest/__init__.py"]
+)
 def test_the_examples_of_the_docs_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

@@ -1,4 +1,4 @@
-//! Baselines that a team shares, on a [`Server`], in S3 or in a folder. docs/teams.md has the format and the protocol.
+//! Baselines that a team shares, on a [`Server`], in S3 or in a folder. docs/reference/teams.md has the protocol.
 //!
 //! A [`Store`] is one baseline with all its versions. Every place offers the same few operations: blobs that are named
 //! by their hash, and numbered versions of which each can be made only once. So a push uploads what is missing and

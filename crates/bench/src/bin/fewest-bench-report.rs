@@ -1,4 +1,4 @@
-//! Times large reports: their writing, and their opening in Chromium. docs/reports.md gives the results.
+//! Times large reports: their writing, and their opening in Chromium. docs/benchmarks.md gives the results.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -3,6 +3,7 @@
 #[cfg(all(feature = "audio", target_os = "linux"))]
 mod audio;
 mod bad_input;
+mod docs;
 mod formats;
 mod generate;
 mod keep;

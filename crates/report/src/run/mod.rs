@@ -1,4 +1,4 @@
-//! The page of a run, from the JSON that docs/run.md describes.
+//! The page of a run, from the JSON that docs/reference/run.md describes.
 
 mod evidence;
 mod findings;

@@ -1,4 +1,4 @@
-//! The sections for the JSON that `gen`, `cover` and `check` give of state machines, which docs/machines.md describes.
+//! The sections for the JSON that `gen`, `cover` and `check` give of state machines: docs/reference/machines.md.
 
 use std::collections::HashMap;
 

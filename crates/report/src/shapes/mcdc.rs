@@ -1,4 +1,4 @@
-//! The sections for the JSON of MC/DC, which docs/mcdc.md describes.
+//! The sections for the JSON of MC/DC, which docs/reference/mcdc.md describes.
 
 use itertools::Itertools;
 use serde::Deserialize;

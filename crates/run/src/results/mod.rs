@@ -1,4 +1,4 @@
-//! Folders of results. docs/run.md describes the format.
+//! Folders of results. docs/reference/run.md describes the format.
 //!
 //! A record is one line, appended after the outputs that it names are in place, and every other file appears by a
 //! rename. So whenever a run is killed, the folder is whole up to its last complete line. Records stand alone and

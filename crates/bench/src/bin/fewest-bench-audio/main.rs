@@ -1,4 +1,4 @@
-//! The studies behind the figures in docs/audio.md. Each exits with 1 if it misses its goal.
+//! The studies behind the figures in docs/benchmarks.md. Each exits with 1 if it misses its goal.
 
 mod mutants;
 mod overhead;

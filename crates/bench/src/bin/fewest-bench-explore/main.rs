@@ -1,4 +1,4 @@
-//! Benchmarks of exploration. docs/explore.md gives their results.
+//! Benchmarks of exploration. docs/benchmarks.md gives their results.
 
 extern crate fewest_explore as fewest;
 

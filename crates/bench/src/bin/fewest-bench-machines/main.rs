@@ -1,4 +1,4 @@
-//! Times `fewest gen` on state machines, beside xstate. docs/machines.md gives the results.
+//! Times `fewest gen` on state machines, beside xstate. docs/benchmarks.md gives the results.
 
 #[path = "../../measure.rs"]
 mod measure;

@@ -1,4 +1,4 @@
-//! Benchmarks of sampling and decision tables. docs/sampling.md and docs/tables.md give their results.
+//! Benchmarks of sampling and decision tables. docs/benchmarks.md gives their results.
 
 mod paper;
 mod scipy;

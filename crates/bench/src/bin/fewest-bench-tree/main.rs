@@ -1,4 +1,4 @@
-//! Repeats Table III of Rapos and Dingel, and times large symbolic execution trees. docs/symbolic.md has the results.
+//! Repeats Table III of Rapos and Dingel, and times large symbolic execution trees. docs/benchmarks.md has the results.
 
 use std::path::PathBuf;
 use std::time::Instant;

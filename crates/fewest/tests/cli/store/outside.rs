@@ -1,4 +1,4 @@
-//! Real programs beside ours: SeaweedFS for S3, nginx for HTTPS, and the recipes of docs/teams.md.
+//! Real programs beside ours: SeaweedFS for S3, nginx for HTTPS, and the recipes in examples/ci.
 
 use std::fs::{self, File};
 use std::net::{TcpListener, TcpStream};
@@ -8,7 +8,9 @@ use super::server::{Process, Server, TOKEN};
 use super::{PLACES, Team};
 use crate::run::wait_until;
 
-const TEAMS: &str = include_str!("../../../../../docs/teams.md");
+const TEAMS: &str = include_str!("../../../../../docs/reference/teams.md");
+const GITHUB: &str = include_str!("../../../../../examples/ci/github.yml");
+const GITLAB: &str = include_str!("../../../../../examples/ci/gitlab.yml");
 
 /// Where .ci/teams.sh puts them.
 const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/teams/bin");
@@ -96,14 +98,14 @@ fn a_baseline_lives_behind_the_documented_proxy() {
 #[ignore = "needs .ci/teams.sh"]
 fn actionlint_accepts_the_workflow() {
     let team = Team::new();
-    team.write("fewest.yml", block("GitHub Actions"));
+    team.write("fewest.yml", GITHUB);
     let ran = team.shell(&format!("'{TOOLS}/actionlint' fewest.yml"));
     assert_eq!(ran.code, Some(0), "{ran:?}");
 }
 
 #[test]
 fn the_lines_of_both_recipes_find_a_cause_and_accept_it() {
-    for recipe in ["GitHub Actions", "GitLab"] {
+    for recipe in [GITHUB, GITLAB] {
         let team = Team::new();
         let server = Server::start(&team, "");
         let url = server.url("synth");
@@ -117,7 +119,7 @@ fn the_lines_of_both_recipes_find_a_cause_and_accept_it() {
         team.ok(&format!("push first {url}"));
         team.script("build/app", "echo $*; [ $1 != 2 ] || kill -ABRT $$");
 
-        let lines = block(recipe).lines().filter(|line| line.contains("build/bin/fewest"));
+        let lines = recipe.lines().filter(|line| line.contains("build/bin/fewest"));
         for line in lines.map(|line| line.trim().trim_start_matches("- ").trim_start_matches("run: ")) {
             for index in 1..=if line.contains("--shard") { 3 } else { 1 } {
                 let job =
