@@ -87,3 +87,34 @@ fn a_variable_that_no_condition_mentions_is_written_only_if_fixed() {
     assert!(std::thread::scope(|scope| scope.spawn(|| solver.complete(&[(2, 0)], &mut row)).join().unwrap()));
     assert_eq!(row, [2, 1, 0]);
 }
+
+#[test]
+fn a_bound_travels_along_a_chain_of_comparisons_without_a_search() {
+    // The second link is negated, and the third is the wrong way round.
+    let chain = [
+        compare(Less, Expr::Var(0), Expr::Var(1)),
+        !compare(LessOrEqual, Expr::Var(2), Expr::Var(1)),
+        compare(Greater, Expr::Var(3), Expr::Var(2)),
+    ];
+    let mut solver = Solver::new(&numbers(4, 30, Int), &chain);
+    let mut left = |fixed, variable| {
+        let ruled_out = solver.ruled_out(&[fixed]).unwrap();
+        (0..30).filter(|&level| !ruled_out.contains(&(variable, level))).collect::<Vec<_>>()
+    };
+    assert_eq!(left((0, 25), 3), [28, 29]);
+    assert_eq!(left((3, 5), 0), [0, 1, 2]);
+}
+
+#[test]
+fn variables_that_must_differ_are_counted_against_their_values() {
+    // Variable 20 switches the rule on, and 19 alone has a twentieth value.
+    let mut domains = numbers(20, 19, Int);
+    domains[19].push(Int(19));
+    domains.push(vec![Value::Bool(false), Value::Bool(true)]);
+    let pairs = (0..20).flat_map(|high| (0..high).map(move |low| compare(NotEqual, Expr::Var(low), Expr::Var(high))));
+    let mut solver = Solver::new(&domains, [&Expr::Var(20).implies(Expr::And(pairs.collect()))]);
+    let crowded = [(19, 3), (20, 1)];
+    assert!(!solver.allows(&crowded));
+    assert_eq!(solver.to_blame(&crowded), crowded);
+    assert!(solver.allows(&[(19, 19), (20, 1)]) && solver.allows(&[(19, 3), (20, 0)]));
+}

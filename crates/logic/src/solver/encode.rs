@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use super::circuit::Circuit;
 use super::sat::Lit;
+use super::shortage::Equalities;
 use super::term::Term;
-use crate::{Expr, Level, Value};
+use crate::{Comparison, Expr, Level, Value};
 
 pub(super) struct Encoder<'a> {
     domains: &'a [Vec<Value>],
@@ -14,11 +15,18 @@ pub(super) struct Encoder<'a> {
     pub literals: Vec<Vec<Lit>>,
     /// Comparisons that have no circuit, each with the free literal that stands for it.
     pub deferred: Vec<(Expr, Lit)>,
+    pub equalities: Equalities,
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(domains: &'a [Vec<Value>]) -> Self {
-        Encoder { domains, circuit: Circuit::new(), literals: vec![Vec::new(); domains.len()], deferred: Vec::new() }
+        Encoder {
+            domains,
+            circuit: Circuit::new(),
+            literals: vec![Vec::new(); domains.len()],
+            deferred: Vec::new(),
+            equalities: Equalities::new(),
+        }
     }
 
     /// Rules out all assignments in which `condition` does not hold.
@@ -65,6 +73,11 @@ impl<'a> Encoder<'a> {
                 if let [variable] = condition.variables()[..] {
                     return self.among(variable, &condition.levels_that_hold(self.domains, variable));
                 }
+                if let (Comparison::Equal | Comparison::NotEqual, Expr::Var(one), Expr::Var(other)) =
+                    (test, &**left, &**right)
+                {
+                    return self.equality(*one.min(other), *one.max(other)).apply_sign(*test == Comparison::Equal);
+                }
                 if let Some((left, right)) = self.terms(left, right) {
                     return self.circuit.compare(*test, &left, &right);
                 }
@@ -73,6 +86,15 @@ impl<'a> Encoder<'a> {
                 stand_in
             }
         }
+    }
+
+    fn equality(&mut self, low: usize, high: usize) -> Lit {
+        let [left, right] = [low, high].map(|variable| self.variable(variable));
+        *self.equalities.entry((low, high)).or_insert_with(|| self.circuit.compare(Comparison::Equal, &left, &right))
+    }
+
+    fn variable(&self, variable: usize) -> Term {
+        Term::Cases(self.domains[variable].iter().cloned().zip(self.literals[variable].iter().copied()).collect_vec())
     }
 
     fn among(&mut self, variable: usize, levels: &[Level]) -> Lit {
@@ -94,9 +116,7 @@ impl<'a> Encoder<'a> {
     fn term(&mut self, operand: &Expr) -> Option<Term> {
         Some(Term::Cases(match operand {
             Expr::Const(value) => vec![(value.clone(), self.circuit.constant(true))],
-            Expr::Var(variable) => {
-                self.domains[*variable].iter().cloned().zip(self.literals[*variable].iter().copied()).collect_vec()
-            }
+            Expr::Var(variable) => return Some(self.variable(*variable)),
             Expr::Compute(operation, left, right) => {
                 let (left, right) = self.terms(left, right)?;
                 return self.circuit.apply(*operation, &left, &right);

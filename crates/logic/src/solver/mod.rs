@@ -4,6 +4,7 @@ mod circuit;
 mod encode;
 mod interval;
 mod sat;
+mod shortage;
 mod term;
 mod word;
 
@@ -13,8 +14,12 @@ pub(crate) use self::circuit::Circuit;
 use self::encode::Encoder;
 pub(crate) use self::sat::Lit;
 use self::sat::Sat;
+use self::shortage::Equalities;
 pub(crate) use self::word::Word;
 use crate::{Expr, Level, Value};
+
+/// A question that takes more conflicts than this is looked at for a shortage of values.
+const CONFLICTS_BEFORE_COUNTING: u64 = 500;
 
 /// Answers many questions about one set of conditions, and learns from each.
 ///
@@ -26,6 +31,7 @@ pub struct Solver {
     mentioned: Vec<usize>,
     /// Comparisons that the evaluator checks on each proposed solution, with the literals that stand for them.
     deferred: Vec<(Expr, Lit)>,
+    equalities: Equalities,
     /// The values of the mentioned variables.
     domains: Vec<Vec<Value>>,
     /// What each solution is checked against; kept in debug builds only.
@@ -39,7 +45,7 @@ impl Solver {
         let mut encoder = Encoder::new(domains);
         let encoded = conditions.into_iter().inspect(|condition| encoder.require(condition));
         let conditions = encoded.filter(|_| cfg!(debug_assertions)).cloned().collect();
-        let Encoder { circuit, literals, deferred, .. } = encoder;
+        let Encoder { circuit, literals, deferred, equalities, .. } = encoder;
         let if_mentioned = |(domain, own): (&Vec<Value>, &Vec<Lit>)| domain[..own.len()].to_vec();
         Solver {
             sat: circuit.sat,
@@ -47,6 +53,7 @@ impl Solver {
             domains: domains.iter().zip(&literals).map(if_mentioned).collect(),
             literals,
             deferred,
+            equalities,
             conditions,
             solution: vec![0; domains.len()],
         }
@@ -97,7 +104,7 @@ impl Solver {
 
     fn solve(&mut self, fixed: &[(usize, Level)], mut preferred: Vec<Lit>) -> bool {
         let assumed = self.literals_of(fixed);
-        while self.sat.solve(&assumed, &preferred) {
+        while self.search(&assumed, &preferred) {
             for &variable in &self.mentioned {
                 let level = self.literals[variable].iter().position(|&literal| self.sat.is_true(literal));
                 self.solution[variable] = level.expect("a solution gives each variable a level") as Level;
@@ -112,6 +119,24 @@ impl Solver {
             preferred = self.mentioned.iter().filter_map(|&at| self.literal((at, self.solution[at]))).collect();
         }
         false
+    }
+
+    fn search(&mut self, assumed: &[Lit], preferred: &[Lit]) -> bool {
+        if !self.equalities.is_empty() {
+            self.sat.give_up_after(CONFLICTS_BEFORE_COUNTING);
+            let is_solved = self.sat.solve(assumed, preferred);
+            let is_open = !is_solved && self.sat.has_given_up();
+            self.sat.give_up_after(u64::MAX);
+            if !is_open {
+                return is_solved;
+            }
+            if self.sat.propagate(assumed)
+                && let Some(lesson) = shortage::lesson(&self.sat, &self.equalities, &self.literals, &self.domains)
+            {
+                self.sat.add(lesson);
+            }
+        }
+        self.sat.solve(assumed, preferred)
     }
 
     /// Whether the solution guessed each deferred comparison right. A wrong guess is ruled out for all values nearby.

@@ -152,25 +152,40 @@ impl Circuit {
         }
     }
 
+    /// For each of some sorted cases, and past the last: whether that one or a later one holds.
+    fn tails(&mut self, cases: &[&(Value, Lit)]) -> Vec<Lit> {
+        let mut from = vec![self.constant(false); cases.len() + 1];
+        for (index, case) in cases.iter().enumerate().rev() {
+            self.sat.add([!case.1, !from[index + 1]]);
+            from[index] = self.any([case.1, from[index + 1]]);
+        }
+        self.sat.add([from[0]]);
+        from
+    }
+
     /// `Equal`, `Less` or `LessOrEqual` in linear size: the right values that pass form a run of their sorted list.
     fn compare_cases(&mut self, test: Comparison, left: &Cases, right: &Cases) -> Lit {
-        let right = right.iter().sorted_by(|a, b| by_kind_and_size(&a.0, &b.0)).collect_vec();
-        let mut from = vec![self.constant(false); right.len() + 1];
-        if test != Comparison::Equal {
-            for (index, case) in right.iter().enumerate().rev() {
-                from[index] = self.any([case.1, from[index + 1]]);
-            }
-        }
-        let output = self.sat.fresh();
-        for (value, selector) in left {
+        let [left, right] =
+            [left, right].map(|cases| cases.iter().sorted_by(|a, b| by_kind_and_size(&a.0, &b.0)).collect_vec());
+        let tails = (test != Comparison::Equal).then(|| [self.tails(&left), self.tails(&right)]);
+        let (output, mut are_runs_tails) = (self.sat.fresh(), true);
+        for (index, (value, selector)) in left.into_iter().enumerate() {
             let start = right.partition_point(|case| match test {
                 Comparison::Less => by_kind_and_size(&case.0, value).is_le(),
                 _ => by_kind_and_size(&case.0, value).is_lt(),
             });
             let end = start + right[start..].partition_point(|case| test.holds(value, &case.0));
-            let passes = match test {
-                Comparison::Equal => self.any(right[start..end].iter().map(|case| case.1)),
-                _ => self.all([from[start], !from[end]]),
+            are_runs_tails &= end == right.len();
+            let passes = match &tails {
+                None => self.any(right[start..end].iter().map(|case| case.1)),
+                Some([left_from, right_from]) => {
+                    // A bound on one side bounds the other, so a chain such as a < b < c needs no search.
+                    self.sat.add([!output, !left_from[index], right_from[start]]);
+                    if are_runs_tails {
+                        self.sat.add([output, left_from[index + 1], !right_from[start]]);
+                    }
+                    self.all([right_from[start], !right_from[end]])
+                }
             };
             self.sat.add([!*selector, !passes, output]);
             self.sat.add([!*selector, passes, !output]);
