@@ -56,14 +56,14 @@ impl Combinations {
         let mut all = Combinations { stems: Vec::new(), columns: Vec::new(), bits: Vec::new(), arity };
         all.bits.reserve_exact(Size::of(shape, blocks).words as usize);
         let literal_sets =
-            blocks.iter().map(|block| literals_of(shape, block.parameters.iter().copied())).collect_vec();
+            blocks.iter().map(|block| shape.literal_set_of(block.parameters.iter().copied())).collect_vec();
         for last in 0..shape.columns() {
             for (index, block) in blocks.iter().enumerate() {
                 let Ok(place) = block.parameters.binary_search(&last) else { continue };
                 let earlier = blocks[..index].iter().filter(|other| other.strength == block.strength).collect_vec();
                 let owes = |set: &[usize]| block.contains(set) && !earlier.iter().any(|other| other.contains(set));
                 if block.strength == 1 {
-                    all.push(shape, &[last], &literals_of(shape, owes(&[last]).then_some(FILLER)));
+                    all.push(shape, &[last], &shape.literal_set_of(owes(&[last]).then_some(FILLER)));
                     continue;
                 }
                 for mut stem in block.parameters[..place].iter().copied().combinations(block.strength - 2) {
@@ -72,7 +72,7 @@ impl Combinations {
                         below(&literal_sets[index], shape.literals_of(stem[0]).start)
                     } else {
                         let lower = block.parameters.iter().copied().take_while(|&tail| tail < stem[0]);
-                        literals_of(shape, lower.filter(|&tail| owes(&[&[tail], &stem[..]].concat())))
+                        shape.literal_set_of(lower.filter(|&tail| owes(&[&[tail], &stem[..]].concat())))
                     };
                     all.push(shape, &stem, &tails);
                 }
@@ -240,15 +240,6 @@ fn strike_rows<const TIMES: usize>(
         4 => strike(lines, 4, ranks, literal_sets, width),
         _ => strike(lines, words, ranks, literal_sets, width),
     }
-}
-
-fn literals_of(shape: &Shape, columns: impl IntoIterator<Item = usize>) -> Vec<u64> {
-    let mut set = vec![0; bits::words_for(shape.literals())];
-    columns
-        .into_iter()
-        .flat_map(|column| shape.literals_of(column))
-        .for_each(|literal| bits::insert(&mut set, literal));
-    set
 }
 
 fn below(set: &[u64], end: usize) -> Vec<u64> {

@@ -16,6 +16,8 @@ pub struct DraftRow {
     pub is_decided: Vec<bool>,
     /// The set of the decided cells' literals.
     pub literals: Vec<u64>,
+    /// The literals that conflict with those.
+    excluded: Vec<u64>,
 }
 
 /// Rows under construction, with indexes to find those that could take a combination.
@@ -24,8 +26,19 @@ pub struct Draft<'a> {
     conflicts: &'a Conflicts,
     pub oracle: Oracle<'a>,
     pub rows: Vec<DraftRow>,
-    /// For each 64 rows: by literal, the rows that hold it; then by column, the rows in which it is open.
-    index: Vec<Vec<u64>>,
+    /// Whether no row may be added, so that some combinations stay missing.
+    pub is_closed: bool,
+    /// By literal, for each 64 rows.
+    index: Vec<Vec<RowSets>>,
+    /// By column: the set of rows in which it is open.
+    open: Vec<Vec<u64>>,
+}
+
+/// The rows that hold a literal, and those with a decided cell that conflicts with it.
+#[derive(Clone, Copy, Default)]
+struct RowSets {
+    holding: u64,
+    excluding: u64,
 }
 
 impl<'a> Draft<'a> {
@@ -33,10 +46,12 @@ impl<'a> Draft<'a> {
     pub fn around(job: &'a Job, rows: &[Vec<Cell>]) -> Draft<'a> {
         let mut draft = Draft {
             shape: job.shape(),
-            conflicts: &job.conflicts,
+            conflicts: &job.rules.conflicts,
             oracle: job.oracle(),
             rows: Vec::new(),
-            index: Vec::new(),
+            is_closed: false,
+            index: vec![Vec::new(); job.shape().literals()],
+            open: vec![Vec::new(); job.shape().columns()],
         };
         for cells in rows {
             let row = draft.push();
@@ -51,32 +66,40 @@ impl<'a> Draft<'a> {
     pub fn push(&mut self) -> usize {
         let (row, shape) = (self.rows.len(), self.shape);
         if row % bits::WORD == 0 {
-            self.index.push(vec![0; shape.literals() + shape.columns()]);
+            self.index.iter_mut().for_each(|sets| sets.push(RowSets::default()));
+            self.open.iter_mut().for_each(|open| open.push(0));
         }
-        self.index[row / bits::WORD][shape.literals()..].iter_mut().for_each(|open| *open |= 1 << (row % bits::WORD));
+        self.open.iter_mut().for_each(|open| bits::insert(open, row));
         self.rows.push(DraftRow {
             levels: self.oracle.witness().clone(),
             is_decided: vec![false; shape.columns()],
             literals: vec![0; bits::words_for(shape.literals())],
+            excluded: vec![0; if self.conflicts.is_empty() { 0 } else { bits::words_for(shape.literals()) }],
         });
         self.record(row, &[Cell::new(FILLER, 0)]);
         row
     }
 
     fn record(&mut self, row: usize, cells: &[Cell]) {
-        let (index, bit) = (&mut self.index[row / bits::WORD], 1 << (row % bits::WORD));
+        let (place, bit) = (row / bits::WORD, 1 << (row % bits::WORD));
+        let DraftRow { is_decided, literals, excluded, .. } = &mut self.rows[row];
         for &cell in cells {
-            index[self.shape.literal(cell)] |= bit;
-            index[self.shape.literals() + cell.column()] &= !bit;
-            self.rows[row].is_decided[cell.column()] = true;
-            bits::insert(&mut self.rows[row].literals, self.shape.literal(cell));
+            let literal = self.shape.literal(cell);
+            self.index[literal][place].holding |= bit;
+            self.open[cell.column()][place] &= !bit;
+            is_decided[cell.column()] = true;
+            bits::insert(literals, literal);
+            for (word, (known, &own)) in excluded.iter_mut().zip(self.conflicts.of(literal)).enumerate() {
+                bits::in_word(word, own & !*known).for_each(|other| self.index[other][place].excluding |= bit);
+                *known |= own;
+            }
         }
     }
 
     /// Decides `cells` in a row if a quick attempt shows that the row can still be finished.
     pub fn try_decide(&mut self, row: usize, cells: &[Cell]) -> bool {
-        let DraftRow { levels, is_decided, literals } = &mut self.rows[row];
-        if cells.iter().any(|&cell| self.conflicts.excludes(self.shape, cell, literals)) {
+        let DraftRow { levels, is_decided, excluded, .. } = &mut self.rows[row];
+        if !excluded.is_empty() && cells.iter().any(|&cell| bits::has(excluded, self.shape.literal(cell))) {
             return false;
         }
         let outcome = self.oracle.mender.mend(levels, cells, &|cell| (!is_decided[cell.column()]).then_some(0));
@@ -98,18 +121,16 @@ impl<'a> Draft<'a> {
 
     /// The words of row numbers in which some row has an open cell among the first `columns`.
     pub fn words_with_open_cells(&self, columns: usize) -> Vec<usize> {
-        let has_open =
-            |word: &usize| self.index[*word][self.shape.literals()..][..columns].iter().any(|&open| open != 0);
-        (0..self.index.len()).filter(has_open).collect()
+        let has_open = |&word: &usize| self.open[..columns].iter().any(|open| open[word] != 0);
+        (0..bits::words_for(self.rows.len())).filter(has_open).collect()
     }
 
-    /// Within one word of row numbers: the rows that hold `cells`, and those that have no other value in their place.
+    /// Within one word of row numbers: the rows that hold `cells`, and those that plainly could.
     #[inline]
     pub fn holding_and_fitting(&self, word: usize, cells: &[Cell]) -> (u64, u64) {
-        let index = &self.index[word];
         cells.iter().fold((!0, !0), |(holding, fitting), &cell| {
-            let held = index[self.shape.literal(cell)];
-            (holding & held, fitting & (held | index[self.shape.literals() + cell.column()]))
+            let own = self.index[self.shape.literal(cell)][word];
+            (holding & own.holding, fitting & (own.holding | self.open[cell.column()][word] & !own.excluding))
         })
     }
 }

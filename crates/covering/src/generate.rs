@@ -16,7 +16,7 @@ use crate::request::{Budget, GenerateError, Generated, Kept, Method, Options, Pr
 use crate::search::{locating, most_coverage, preferences, race};
 use crate::shape::Cell;
 use crate::task::Task;
-use crate::{capacity, keep};
+use crate::{bounds, capacity, keep};
 
 /// Enough to order all but the largest suites exactly.
 const ORDERING_STEPS: u64 = 300_000_000;
@@ -52,7 +52,7 @@ pub fn generate(space: &Space, options: &Options, watcher: &dyn Watcher) -> Resu
     }
 
     let random = &mut random::stream(options.seed, 0);
-    let (mut parts, kept) = build(jobs, &wanted, random, watcher).ok_or(GenerateError::Stopped)?;
+    let (mut parts, kept) = build(jobs, &wanted, options.most_rows, random, watcher).ok_or(GenerateError::Stopped)?;
     let unset = Allowance::new(options.threads.max(1), memory, watcher);
     let mut allowance = match options.budget {
         Budget::Fast => unset.of_steps(fast_steps(&parts)),
@@ -62,17 +62,17 @@ pub fn generate(space: &Space, options: &Options, watcher: &dyn Watcher) -> Resu
     search(space, &mut parts, options, &mut allowance, random, watcher).ok_or(GenerateError::Stopped)?;
 
     let required = parts.iter().map(|part| part.required).sum();
-    let ordering_steps = if options.budget == Budget::Fast {
+    let limit = options.most_rows.filter(|&most_rows| most_rows < parts.iter().map(|part| part.rows.len()).sum());
+    let ordering_steps = if options.budget == Budget::Fast && limit.is_none() {
         (allowance.steps / 3).min(2_000_000 + allowance.steps / 12)
     } else {
         ORDERING_STEPS
     };
-    let mut order = best_first(&parts, &kept, ordering_steps);
-    let mut covered = required;
-    let limit = options.most_rows.filter(|&most_rows| most_rows < order.len());
+    let best_first = |parts: &[Part]| best_first(parts, &kept, ordering_steps, limit.unwrap_or(usize::MAX));
+    let (mut order, mut covered) = (best_first(&parts), required);
     if let Some(most_rows) = limit {
         covered -= cut(&mut parts, &order[..most_rows], &mut allowance, random);
-        order = best_first(&parts, &kept, ordering_steps);
+        order = best_first(&parts);
     }
     let mut tests = parts.iter().map(|part| tests_of(space, part)).collect_vec();
     let rows = order.iter().map(|&(part, row)| std::mem::take(&mut tests[part][row])).collect_vec();
@@ -84,10 +84,11 @@ pub fn generate(space: &Space, options: &Options, watcher: &dyn Watcher) -> Resu
     Ok(Generated { rows, required, covered, is_cut: limit.is_some(), lower_bound, kept })
 }
 
-/// A first complete array for each job, and the places of the `wanted` tests.
+/// A first array for each job, and the places of the `wanted` tests.
 fn build(
     jobs: Vec<Job>,
     wanted: &[&PartialRow],
+    most_rows: Option<usize>,
     random: &mut Random,
     watcher: &dyn Watcher,
 ) -> Option<(Vec<Part>, Vec<Place>)> {
@@ -98,7 +99,7 @@ fn build(
     }
     let mut parts = Vec::new();
     for (index, job) in jobs.into_iter().enumerate() {
-        let (task, rows) = Task::new(job, &kept_cells[index], random, &|share| {
+        let (task, rows) = Task::new(job, &kept_cells[index], most_rows, random, &|share| {
             watcher.report(Progress::Building { share: (index as f64 + share) / count as f64 });
             !watcher.wants_stop()
         })?;
@@ -157,7 +158,9 @@ fn search(
         if options.budget == Budget::Fast && task.building_work > LONG_BUILDING {
             own.enough = own.enough.max(first.len() - first.len() / 8);
         }
-        if options.method == Method::Locating {
+        if task.is_sampled {
+            (part.lower_bound, part.rows) = (bounds::by_counting(task, &first), first);
+        } else if options.method == Method::Locating {
             let covering = race::shrink(task, first, &mut catalogue, &mut own.part(0.05), random);
             part.lower_bound = covering.lower_bound;
             part.rows =
@@ -173,14 +176,14 @@ fn search(
     Some(())
 }
 
-/// All tests: the kept ones, then the others, best first.
-fn best_first(parts: &[Part], kept: &[Place], steps: u64) -> Vec<Place> {
+/// All tests: the kept ones, then the others, best first as far as they are `wanted`.
+fn best_first(parts: &[Part], kept: &[Place], steps: u64, wanted: usize) -> Vec<Place> {
     let added = parts
         .iter()
         .enumerate()
         .flat_map(|(index, part)| (part.task.pins.len()..part.rows.len()).map(move |row| (index, row)));
     let tests = kept.iter().copied().chain(added).collect_vec();
-    let mut coverage = SuiteCoverage::new(parts.iter().map(|part| (&part.task, &part.rows[..])), &tests, steps);
+    let mut coverage = SuiteCoverage::new(parts.iter().map(|part| (&part.task, &part.rows[..])), &tests, steps, wanted);
     fewest_rank::best_first(&mut coverage, kept.len()).into_iter().map(|test| tests[test]).collect()
 }
 

@@ -37,7 +37,7 @@ pub struct Completion {
     pub work: u64,
 }
 
-/// Adds cells and rows until `draft` holds every possible combination.
+/// Adds cells and rows until `draft` holds every possible combination, or as many as it can if it is closed.
 ///
 /// `go_on` hears the share that is done, and ends the work by returning false.
 pub fn complete(
@@ -158,7 +158,13 @@ impl<'a> Missing<'a> {
         let (mut cells, mut done) = (Vec::new(), 0);
         for &(index, _) in &self.stems {
             let stem = &self.owed.stems[index];
-            for bit in bits::members(&self.bits[stem.span.start - self.offset..stem.span.end - self.offset]) {
+            let leftovers = &mut self.bits[stem.span.start - self.offset..stem.span.end - self.offset];
+            if draft.is_closed && words.is_empty() {
+                // There is no room, so all that is left is to find the impossible ones.
+                let doubtful = draft.oracle.doubtful_beside(self.owed.columns(stem));
+                leftovers.iter_mut().zip(doubtful[..stem.words].iter().cycle()).for_each(|(word, mask)| *word &= mask);
+            }
+            for bit in bits::members(leftovers) {
                 done += 1;
                 (done % BETWEEN_CALLS != 0 || go_on()).then_some(())?;
                 self.owed.cells(self.shape, stem, bit, &mut cells);
@@ -193,6 +199,9 @@ fn place(draft: &mut Draft, words: &mut Vec<usize>, cells: &[Cell], column: usiz
             return;
         }
     }
+    if draft.is_closed {
+        return;
+    }
     let row = draft.push();
     let is_placed = draft.decide(row, cells);
     assert!(is_placed, "a possible combination fits into an empty row");
@@ -203,7 +212,7 @@ fn place(draft: &mut Draft, words: &mut Vec<usize>, cells: &[Cell], column: usiz
 }
 
 /// For each level of the new column, how many missing combinations the row with these `literals` would hold.
-#[multiversion(targets("x86_64+popcnt"))]
+#[multiversion(targets("x86_64+popcnt+avx512vl+avx512vpopcntdq", "x86_64+popcnt+avx2", "x86_64+popcnt"))]
 fn count_gains(lines: &[(usize, usize, usize)], missing: &[u64], literals: &[u64], gains: &mut [u64]) {
     gains.fill(0);
     for &(_, start, words) in lines {

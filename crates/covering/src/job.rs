@@ -9,7 +9,7 @@ use fewest_logic::{Expr, Level, Value};
 use fewest_model::{Block, PartialRow, Quota, Row, Space};
 use itertools::Itertools;
 
-use crate::rules::{Conflicts, Oracle, Rules};
+use crate::rules::{Oracle, Rules};
 use crate::shape::{Cell, Shape};
 
 /// A parameter, and those of its levels that an array uses.
@@ -23,7 +23,6 @@ pub struct Column {
 #[derive(Debug)]
 pub struct Job {
     pub rules: Rules,
-    pub conflicts: Conflicts,
     pub blocks: Vec<Block>,
     /// Some valid row.
     pub witness: Row,
@@ -88,23 +87,16 @@ impl Job {
                 .map(|quota| Quota { parameters: renumbered(&quota.parameters), ..*quota })
                 .collect(),
         });
-        let mut job = Job {
-            conflicts: Conflicts::default(),
-            rules: rules_on(space, &columns),
-            blocks: blocks.collect(),
-            witness: vec![0],
-            columns,
-            negative,
-        };
+        let mut job =
+            Job { rules: rules_on(space, &columns), blocks: blocks.collect(), witness: vec![0], columns, negative };
         job.witness.extend(job.cells(&witness.into_iter().map(Some).collect()).iter().map(|cell| cell.level));
         Some(job)
     }
 
-    /// A job with `columns` columns of `size` levels and no constraints.
-    pub fn uniform(strength: usize, columns: usize, size: usize) -> Job {
-        let domains = std::iter::once(1).chain(std::iter::repeat_n(size, columns)).map(|size| vec![Value::Null; size]);
+    /// A job with columns of these sizes, which do not rise, and no constraints.
+    pub fn unconstrained(strength: usize, sizes: &[usize]) -> Job {
+        let (columns, domains) = (sizes.len(), [1].iter().chain(sizes).map(|&size| vec![Value::Null; size]));
         Job {
-            conflicts: Conflicts::default(),
             rules: Rules::new(domains.collect(), Vec::new()),
             blocks: vec![Block {
                 parameters: (1..=columns).collect(),

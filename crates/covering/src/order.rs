@@ -105,6 +105,8 @@ pub struct SuiteCoverage<'a> {
     /// For each test: its array, and its row there.
     tests: &'a [(usize, usize)],
     steps: u64,
+    /// How many more tests are of use.
+    wanted: usize,
 }
 
 impl<'a> SuiteCoverage<'a> {
@@ -112,8 +114,9 @@ impl<'a> SuiteCoverage<'a> {
         arrays: impl Iterator<Item = (&'a Task, &'a [Row])>,
         tests: &'a [(usize, usize)],
         steps: u64,
+        wanted: usize,
     ) -> SuiteCoverage<'a> {
-        SuiteCoverage { arrays: arrays.map(|(task, rows)| Gains::new(task, rows)).collect(), tests, steps }
+        SuiteCoverage { arrays: arrays.map(|(task, rows)| Gains::new(task, rows)).collect(), tests, steps, wanted }
     }
 }
 
@@ -129,7 +132,8 @@ impl Coverage for SuiteCoverage<'_> {
 
     fn take(&mut self, test: usize) {
         let (array, row) = self.tests[test];
-        if self.steps > 0 {
+        self.wanted = self.wanted.saturating_sub(1);
+        if self.steps > 0 && self.wanted > 0 {
             take(&mut self.arrays[array], row);
             self.steps = self.steps.saturating_sub(std::mem::take(&mut self.arrays[array].work));
         }

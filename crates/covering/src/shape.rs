@@ -92,6 +92,14 @@ impl Shape {
         }
     }
 
+    /// The set of all literals of some columns.
+    pub fn literal_set_of(&self, columns: impl IntoIterator<Item = usize>) -> Vec<u64> {
+        let mut set = vec![0; bits::words_for(self.literals())];
+        let literals = columns.into_iter().flat_map(|column| self.literals_of(column));
+        literals.for_each(|literal| bits::insert(&mut set, literal));
+        set
+    }
+
     /// The set of a row's literals.
     pub fn literal_set(&self, row: &[Level]) -> Vec<u64> {
         let mut set = vec![0; bits::words_for(self.literals())];

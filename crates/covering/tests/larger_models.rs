@@ -49,6 +49,52 @@ fn algebra_beats_the_search_on_uniform_models() {
 }
 
 #[test]
+fn projection_and_hash_families_give_their_published_sizes() {
+    // Projection from order 25 has q² - 5 rows, a plane and its inverse 2q³ - 1, and three shared layers 3q⁴ - 2q.
+    for (strength, columns, size, most) in [(2, 31, 20, 620), (3, 21, 4, 127), (3, 31, 5, 249), (4, 17, 4, 760)] {
+        let rows = verified(&uniform(columns, size), &fast(strength)).rows.len();
+        assert!(rows <= most, "{size}^{columns} at strength {strength}: {rows} rows");
+    }
+}
+
+#[test]
+fn a_family_with_a_few_bad_sets_saves_most_of_a_layer() {
+    // Three layers have 723 rows and four have 963, as has a greedy array.
+    let rows = verified(&uniform(13, 3), &fast(5)).rows.len();
+    assert!(rows <= 870, "{rows} rows");
+}
+
+#[test]
+fn a_large_column_gets_the_smallest_array_beside_each_of_its_values() {
+    let suite = verified(&plain_space(&[50, 5, 5, 5, 5, 5, 5], []), &fast(3));
+    assert_eq!((suite.rows.len(), suite.lower_bound), (50 * 25, 50 * 25));
+}
+
+fn compared(comparison: Comparison, (left, right): (usize, usize)) -> Expr {
+    Expr::Compare(comparison, Expr::Var(left).into(), Expr::Var(right).into())
+}
+
+#[test]
+fn a_chain_of_comparisons_owes_the_pairs_that_leave_room() {
+    let (columns, size) = (6, 20);
+    let chain = (1..columns).map(|column| compared(Comparison::Less, (column - 1, column)));
+    // Each column has 15 possible values, and of two columns the later one is at least as far along.
+    assert_eq!(verified(&plain_space(&[size; 6], chain), &fast(2)).required, 15 * (15 * 16 / 2));
+}
+
+#[test]
+fn columns_that_all_differ_need_values_enough() {
+    let all_differ = |sizes: &[usize]| {
+        let pairs = (0..sizes.len()).flat_map(|high| (0..high).map(move |low| (low, high)));
+        plain_space(sizes, pairs.map(|pair| compared(Comparison::NotEqual, pair)))
+    };
+    assert_eq!(generate(&all_differ(&[15; 16]), &fast(2), &Unwatched), Err(GenerateError::Contradiction));
+    // The first twelve columns use up twelve values, and leave two to the last.
+    let suite = verified(&all_differ(&[&[12; 12][..], &[14]].concat()), &fast(2));
+    assert_eq!(suite.required, 66 * 12 * 11 + 12 * 12 * 2);
+}
+
+#[test]
 fn a_twisted_symmetry_gives_the_best_known_array_of_order_six() {
     assert_eq!(verified(&uniform(8, 6), &Options { budget: Budget::Effort(10), ..Options::default() }).rows.len(), 42);
 }
@@ -108,6 +154,22 @@ fn a_few_rows_hold_the_most_that_they_can() {
         |space: &Space, rows| verified(space, &Options { most_rows: Some(rows), ..Options::default() }).covered;
     assert_eq!(limited(&uniform(10, 3), 3), 3 * 45);
     assert_eq!(limited(&uniform(4, 3), 8), 8 * 6);
+}
+
+#[test]
+fn a_few_rows_for_a_huge_model_repeat_no_pair_and_count_what_is_owed() {
+    let space = plain_space(&[130; 20], [compared(Comparison::Less, (3, 7))]);
+    let keep = vec![vec![Some(5); 3].into_iter().chain([None; 17]).collect()];
+    let suite = verified(&space, &Options { most_rows: Some(10), keep, ..fast(2) });
+    assert_eq!((suite.rows.len(), suite.covered, suite.is_cut, suite.lower_bound), (10, 10 * 190, true, 130 * 130));
+    assert_eq!(suite.rows[0][..3], [Some(5); 3]);
+}
+
+#[test]
+fn a_limit_that_the_constraints_put_within_reach_cuts_nothing() {
+    let space = plain_space(&[1001; 3], [(0, 1), (1, 2)].map(|pair| compared(Comparison::Equal, pair)));
+    let suite = generate(&space, &Options { most_rows: Some(1100), ..fast(2) }, &Unwatched).unwrap();
+    assert_eq!((suite.rows.len(), suite.covered, suite.is_cut), (1001, 3003, false));
 }
 
 #[test]

@@ -1,8 +1,11 @@
-//! Arrays in closed form, and large arrays made of small ones. All columns have the same number of levels.
+//! Arrays in closed form, and large arrays made of small ones. Unless sizes are given, all columns have one.
 
 use fewest_logic::Level;
 use fewest_model::Row;
 use itertools::{Itertools, iproduct};
+use rand::seq::SliceRandom;
+
+use crate::random::Random;
 
 /// A cell that the array does not need.
 pub const OPEN: Level = Level::MAX;
@@ -54,7 +57,8 @@ pub fn make_constant_rows(rows: &mut [Row], size: usize) -> usize {
         }
         chosen
     };
-    let chosen = (0..rows.len().min(100)).map(from).max_by_key(Vec::len).unwrap_or_default();
+    let tries = (0..rows.len().min(100)).map(from).take_while_inclusive(|chosen| chosen.len() < size);
+    let chosen = tries.max_by_key(Vec::len).unwrap_or_default();
     let count = chosen.len();
     chosen.into_iter().sorted().enumerate().for_each(|(place, row)| rows.swap(place, row));
     for column in 0..rows[0].len() {
@@ -121,4 +125,20 @@ pub fn pair_levels(high: &[Row], low: &[Row], low_size: usize) -> Vec<Row> {
     let paired =
         |(&high, &low): (&Level, &Level)| if high.max(low) == OPEN { OPEN } else { high * low_size as Level + low };
     iproduct!(high, low).map(|(high, low)| high.iter().zip(low).map(paired).collect()).collect()
+}
+
+/// A copy of `array`, whose columns have the `small` sizes, beside each combination of some `large` columns.
+///
+/// That holds the combinations with all of those. Each copy has its levels renamed, so together they hold most others.
+pub fn beside_each(large: &[usize], array: &[Row], small: &[usize], random: &mut Random) -> Vec<Row> {
+    let mut names = small.iter().map(|&size| (0..size as Level).collect_vec()).collect_vec();
+    let mut rows = Vec::new();
+    for start in zero_sum(large.len(), large) {
+        names.iter_mut().for_each(|names| names.shuffle(random));
+        for row in array {
+            let renamed = row.iter().zip(&names).map(|(&level, names)| names[usize::from(level)]);
+            rows.push(start.iter().copied().chain(renamed).collect());
+        }
+    }
+    rows
 }

@@ -71,6 +71,32 @@ impl Field {
         left.iter().zip(right).fold(0, |sum, (&left, &right)| self.add(sum, self.multiply(left, right)))
     }
 
+    /// What `value` is multiplied by to cancel 1.
+    #[inline]
+    pub fn canceller(&self, value: Level) -> Level {
+        self.negatives[usize::from(self.inverses[usize::from(value)])]
+    }
+
+    pub fn scaled_to_lead_with_one(&self, mut vector: Vec<Level>) -> Vec<Level> {
+        let scale = vector.iter().find(|&&entry| entry != 0).map_or(0, |&lead| self.inverses[usize::from(lead)]);
+        vector.iter_mut().for_each(|entry| *entry = self.multiply(*entry, scale));
+        vector
+    }
+
+    /// Writes each vector modulo `pivot`, which is one entry shorter. Writes nothing if `pivot` is zero.
+    #[inline]
+    pub fn reduce<'a>(&self, pivot: &[Level], vectors: impl Iterator<Item = (&'a [Level], &'a mut [Level])>) {
+        let Some(lead) = pivot.iter().position(|&entry| entry != 0) else { return };
+        let scale = self.canceller(pivot[lead]);
+        for (vector, reduced) in vectors {
+            let factor = self.multiply(vector[lead], scale);
+            for (place, entry) in reduced.iter_mut().enumerate() {
+                let at = place + usize::from(place >= lead);
+                *entry = self.add(vector[at], self.multiply(factor, pivot[at]));
+            }
+        }
+    }
+
     /// Makes `normal` a vector that is orthogonal to the rows of `matrix`, which has one row fewer than columns and
     /// is overwritten. It is zero if the rows are dependent.
     pub fn normal(&self, matrix: &mut [Level], normal: &mut [Level]) {

@@ -3,6 +3,7 @@
 //! Nothing here has to be complete or valid: `ipog` adds what a start lacks, and leaves out what the constraints forbid.
 
 mod compose;
+mod family;
 mod field;
 mod linear;
 mod orthogonal;
@@ -107,13 +108,18 @@ impl Catalogue {
                     .map(|width| (width, size)),
             );
         }
-        // The search that follows gains a few percent on a start, mostly by using its open cells.
-        let limit = limit + limit / 8;
         // An array that is far larger than algebra would make it owes its size to the constraints.
         let is_tangled = columns.iter().all(|&column| job.rules.is_constrained(column))
             && job.rules.conditions.len() > columns.len();
-        let mut starts = Vec::new();
-        for (index, &(width, size)) in cores.iter().enumerate().filter(|_| !is_tangled) {
+        if is_tangled {
+            return Vec::new();
+        }
+        let copies = self.copies_beside_large_columns(strength, &sizes, limit, allowance, random);
+        let mut starts =
+            copies.iter().map(|array| (sizes.len(), Start::of(array, job, &columns, strength))).collect_vec();
+        // The search that follows gains a few percent on a start, mostly by using its open cells.
+        let limit = limit + limit / 8;
+        for (index, &(width, size)) in cores.iter().enumerate() {
             let share = if width == sizes.len() { 1.0 } else { share_for_a_part(strength, allowance) };
             let mut part = allowance.part(share / (cores.len() - index) as f64);
             for array in self.arrays(strength, width, size, limit, &mut part, random) {
@@ -124,5 +130,23 @@ impl Catalogue {
         starts.retain(|(_, start)| start.rows.len() < limit);
         starts.sort_by_key(|(width, start)| (std::cmp::Reverse(*width), start.rows.len()));
         starts.into_iter().map(|(_, start)| start).take(MOST_STARTS).collect()
+    }
+
+    /// Where a few columns are far larger than the rest, they decide the size: the rest needs an array of a lower
+    /// strength beside each of their combinations.
+    fn copies_beside_large_columns(
+        &mut self,
+        strength: usize,
+        sizes: &[usize],
+        limit: usize,
+        allowance: &mut Allowance,
+        random: &mut Random,
+    ) -> Option<Vec<Row>> {
+        let (large, small) = sizes.split_at((1..strength - 1).rfind(|&count| sizes[count - 1] >= 2 * sizes[count])?);
+        let mut part = allowance.part(0.5 * share_for_a_part(strength, allowance));
+        let array = self.ingredient(strength - large.len(), small, &mut part, random);
+        allowance.spent += part.spent;
+        let array = array.filter(|array| large.iter().product::<usize>() * array.len() < limit)?;
+        Some(compose::beside_each(large, &array, small, random))
     }
 }

@@ -6,6 +6,7 @@ use fewest_logic::Level;
 use fewest_model::Row;
 use itertools::{Itertools, iproduct};
 
+use super::compose::OPEN;
 use super::field::Field;
 use super::linear;
 use crate::bits;
@@ -48,6 +49,21 @@ pub fn stacked(array: &[Row], columns: usize) -> Vec<Row> {
     let shared = |row: &Row| sources.iter().map(|own| if own.contains(&last) { 0 } else { row[0] }).collect();
     let copied = iproduct!(0..copies, varied).map(|(copy, row)| sources.iter().map(|own| row[own[copy]]).collect());
     constant.into_iter().map(shared).chain(copied).collect()
+}
+
+/// Projection (Colbourn, 2008): each level from `size` on that the orthogonal array of a field gives up pays for one more
+/// column, which says where that level stood. Its pairs with that very place are left to the cells that fall open.
+pub fn projected(field: &Field, size: usize, columns: usize) -> Vec<Row> {
+    let (order, kept) = (field.order, |level: usize| if level < size { level as Level } else { OPEN });
+    let widened = |row: Row| {
+        // The row is constant if its slope, which is the last column, is 0.
+        let place =
+            |level| if row[order] == 0 { Some(row[0].into()) } else { row.iter().position(|&own| own == level) };
+        let places = (size..order).map(|level| place(level as Level).map_or(OPEN, kept));
+        row.iter().map(|&level| kept(level.into())).chain(places).take(columns).collect()
+    };
+    let rows = linear::orthogonal(field, 2, order + 1).into_iter();
+    rows.filter(|row| row[order] != 0 || usize::from(row[0]) < size).map(widened).collect()
 }
 
 fn subtract(left: Level, right: Level) -> Level {

@@ -5,6 +5,7 @@ use fewest_model::Row;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::family::{self, FamilySearch};
 use super::field::{Field, orders_from};
 use super::scheme::Scheme;
 use super::starters::StarterSearch;
@@ -13,12 +14,13 @@ use crate::allowance::Allowance;
 use crate::job::Job;
 use crate::random::Random;
 use crate::search::race;
+use crate::shape::Cell;
 use crate::task::Task;
 
-/// The small arrays that were built as parts of larger ones, by strength, columns and levels.
+/// The small arrays that were built as parts of larger ones, by strength and sizes of columns.
 #[derive(Default)]
 pub struct Catalogue {
-    ingredients: FxHashMap<(usize, usize, usize), Vec<Row>>,
+    ingredients: FxHashMap<(usize, Vec<usize>), Vec<Row>>,
 }
 
 /// One request for arrays whose columns all have `size` levels.
@@ -49,6 +51,10 @@ fn optimal(strength: usize, columns: usize, size: usize) -> Option<Vec<Row>> {
     }
 }
 
+fn without_filler(rows: Vec<Row>) -> Vec<Row> {
+    rows.into_iter().map(|row| row[1..].to_vec()).collect()
+}
+
 impl Catalogue {
     /// The best few arrays with fewer than `limit` rows, smallest first.
     pub(super) fn arrays(
@@ -74,7 +80,10 @@ impl Catalogue {
         }
         kitchen.fuse();
         match strength {
-            2 => kitchen.multiply(),
+            2 => {
+                kitchen.project();
+                kitchen.multiply();
+            }
             3 => kitchen.double(),
             _ => {}
         }
@@ -85,28 +94,23 @@ impl Catalogue {
     }
 
     /// The smallest array that the whole engine finds within the allowance.
-    fn ingredient(
+    pub(super) fn ingredient(
         &mut self,
         strength: usize,
-        columns: usize,
-        size: usize,
+        sizes: &[usize],
         allowance: &mut Allowance,
         random: &mut Random,
     ) -> Option<Vec<Row>> {
-        if let Some(known) =
-            self.ingredients.get(&(strength, columns, size)).cloned().or_else(|| optimal(strength, columns, size))
-        {
+        let key = (strength, sizes.to_vec());
+        let closed_form = || optimal(strength, sizes.len(), *sizes.iter().all_equal_value().ok()?);
+        if let Some(known) = self.ingredients.get(&key).cloned().or_else(closed_form) {
             return Some(known);
         }
         let (task, first) =
-            Task::new(Job::uniform(strength, columns, size), &[], random, &|_| !allowance.is_interrupted())?;
+            Task::new(Job::unconstrained(strength, sizes), &[], None, random, &|_| !allowance.is_interrupted())?;
         allowance.spent += task.building_work;
-        let rows = race::shrink(&task, first, self, allowance, random)
-            .rows
-            .into_iter()
-            .map(|row| row[1..].to_vec())
-            .collect_vec();
-        self.ingredients.insert((strength, columns, size), rows.clone());
+        let rows = without_filler(race::shrink(&task, first, self, allowance, random).rows);
+        self.ingredients.insert(key, rows.clone());
         Some(rows)
     }
 }
@@ -126,7 +130,7 @@ impl Kitchen<'_, '_> {
 
     fn ingredient(&mut self, strength: usize, columns: usize, size: usize, share: f64) -> Option<Vec<Row>> {
         let mut part = self.allowance.part(share);
-        let rows = self.catalogue.ingredient(strength, columns, size, &mut part, self.random);
+        let rows = self.catalogue.ingredient(strength, &vec![size; columns], &mut part, self.random);
         self.allowance.spent += part.spent;
         rows
     }
@@ -135,19 +139,46 @@ impl Kitchen<'_, '_> {
         if self.strength < 3 || self.size < 3 {
             return;
         }
-        let likely = linear::likely_layers(self.strength, self.columns, self.size);
-        for layers in (2.max(likely - 1)..likely + 2).rev() {
+        if self.strength == 3
+            && let Some(layers) = linear::plane_and_inverse(field, self.columns)
+        {
+            return self.serve(linear::rows_of(field, 3, &layers));
+        }
+        let likely = family::likely_layers(self.strength, self.columns, self.size);
+        for layers in (2..likely + 2).rev() {
             if linear::family_rows(self.strength, self.size, layers) < self.limit {
-                let granted = self.allowance.left() / 3;
-                let mut budget = granted;
-                let family =
-                    linear::family(field, self.strength, self.columns, layers, &mut budget, self.random, &|| {
-                        !self.allowance.is_interrupted()
-                    });
-                self.allowance.spent += granted - budget;
+                let mut search = FamilySearch::new(field, self.strength, layers);
+                let family = search
+                    .run(self.columns, self.allowance.left() / 3, self.random, &|| !self.allowance.is_interrupted());
+                self.allowance.spent += search.work;
                 let Some(family) = family else { break };
-                self.serve(family);
+                let rows = linear::rows_of(field, self.strength, &family.layers);
+                if family.is_perfect {
+                    self.serve(rows);
+                } else {
+                    return self.complete_and_serve(&rows);
+                }
             }
+        }
+    }
+
+    fn complete_and_serve(&mut self, rows: &[Row]) {
+        let cells = rows.iter().map(|row| (1..).zip(row).map(|(column, &level)| Cell::new(column, level)).collect());
+        let job = Job::unconstrained(self.strength, &vec![self.size; self.columns]);
+        if let Some((task, rows)) =
+            Task::new(job, &cells.collect_vec(), None, self.random, &|_| !self.allowance.is_interrupted())
+        {
+            self.allowance.spent += task.building_work;
+            self.serve(without_filler(rows));
+        }
+    }
+
+    /// From the smallest field that has levels enough to spare.
+    fn project(&mut self) {
+        let order = orders_from((self.size + 1).max((self.columns + self.size) / 2)).next();
+        let order = order.filter(|order| self.columns > order + 1 && order * order < self.limit + order);
+        if let Some(field) = order.and_then(Field::new) {
+            self.serve(orthogonal::projected(&field, self.size, self.columns));
         }
     }
 

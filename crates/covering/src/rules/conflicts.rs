@@ -1,7 +1,8 @@
 //! Pairs of cells that plainly exclude each other, found in bulk.
 //!
 //! In a feature model, one option switches off a whole subtree, which makes millions of pairs impossible. Propagating
-//! each cell once finds nearly all of them; mending would walk the subtree again for each pair.
+//! each cell once finds nearly all of them; mending would walk the subtree again for each pair. The same holds for a
+//! chain of comparisons such as a < b < c.
 
 use itertools::Itertools;
 
@@ -9,28 +10,38 @@ use super::{Oracle, Rules};
 use crate::bits;
 use crate::shape::{Cell, Shape};
 
-/// In a smaller component, mending is quicker than building a solver.
-const FEWEST_COLUMNS: usize = 48;
+/// In a smaller component, mending is quicker than building a solver, unless there are many rows to mend.
+const FEWEST_LITERALS: usize = 96;
+const MANY_ROWS: f64 = 1000.0;
 
 /// By literal: the set of literals that no valid row has beside it, as far as is known. Empty if none are.
 #[derive(Debug, Default)]
 pub struct Conflicts(Vec<Vec<u64>>);
 
 impl Conflicts {
-    pub fn new(rules: &Rules, oracle: &mut Oracle) -> Conflicts {
+    /// For arrays of about so many `rows`.
+    pub fn new(rules: &Rules, oracle: &mut Oracle, rows: f64) -> Conflicts {
         let shape = &rules.shape;
-        let sizes = rules.components.iter().counts();
-        let is_large = |literal: &usize| sizes[&rules.component(shape.cell(*literal).column())] >= FEWEST_COLUMNS;
+        let component = |literal: usize| rules.component(shape.cell(literal).column());
+        let sizes = (0..shape.literals()).counts_by(component);
+        let is_large = |&literal: &usize| {
+            rules.is_constrained(shape.cell(literal).column())
+                && (sizes[&component(literal)] >= FEWEST_LITERALS || rows >= MANY_ROWS)
+        };
         let large = (0..shape.literals()).filter(is_large).collect_vec();
         if large.is_empty() {
             return Conflicts::default();
         }
         let mut sets = vec![Vec::new(); shape.literals()];
-        large.iter().for_each(|&literal| sets[literal] = vec![0; bits::words_for(shape.literals())]);
         for &literal in &large {
             for other in oracle.ruled_out(shape.cell(literal)).map(|cell| shape.literal(cell)) {
-                bits::insert(&mut sets[literal], other);
-                bits::insert(&mut sets[other], literal);
+                // A column's own levels never meet.
+                if shape.cell(other).column() != shape.cell(literal).column() {
+                    for (own, excluded) in [(literal, other), (other, literal)] {
+                        sets[own].resize(bits::words_for(shape.literals()), 0);
+                        bits::insert(&mut sets[own], excluded);
+                    }
+                }
             }
         }
         Conflicts(sets)

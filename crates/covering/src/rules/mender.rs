@@ -8,7 +8,8 @@
 use fewest_logic::Level;
 
 use super::{Formula, Rules};
-use crate::shape::Cell;
+use crate::bits;
+use crate::shape::{Cell, cells_of};
 
 const MOST_DEAD_ENDS: u32 = 12;
 const MOST_DEPTH: u32 = 400;
@@ -234,11 +235,27 @@ impl<'a> Mender<'a> {
         self.dead_ends += if nearest < before { 0 } else { MOST_DEAD_ENDS / 2 };
     }
 
+    /// Of many levels most may conflict with a cell that stays, and trying each would use up the dead ends.
+    fn drop_conflicting_ways(&mut self, row: &[Level], first: usize, price: &impl Fn(Cell) -> Option<u64>) {
+        let Rules { shape, conflicts, .. } = self.rules;
+        let mut staying = vec![0; bits::words_for(shape.literals())];
+        for cell in cells_of(row).filter(|&cell| self.is_settled[cell.column()] || price(cell).is_none()) {
+            bits::insert(&mut staying, shape.literal(cell));
+        }
+        self.work += (20 + 2 * row.len() + (self.ways.len() - first) * staying.len() / 2) as u64;
+        self.ways.extract_if(first.., |way| conflicts.excludes(shape, way.1, &staying)).for_each(drop);
+    }
+
     /// Appends to `ways` the changes of which one is needed to mend a constraint, best first.
     fn list_ways(&mut self, row: &mut [Level], constraint: Broken, price: &impl Fn(Cell) -> Option<u64>) {
         let first = self.ways.len();
         match constraint {
-            Broken::Clause(clause) => self.add_ways_out(clause, usize::MAX, price),
+            Broken::Clause(clause) => {
+                self.add_ways_out(clause, usize::MAX, price);
+                if self.ways.len() - first > self.rules.clause(clause).len() && !self.rules.conflicts.is_empty() {
+                    self.drop_conflicting_ways(row, first, price);
+                }
+            }
             Broken::Formula(formula) => self.add_approaches(row, &self.rules.formulas[formula], price),
         }
         self.ways[first..].sort_unstable();

@@ -46,6 +46,8 @@ pub struct Rules {
     pub shape: Shape,
     pub domains: Vec<Vec<Value>>,
     pub conditions: Vec<Expr>,
+    /// Empty until the job is admitted, since they may take much memory.
+    pub conflicts: Conflicts,
     terms: Vec<Term>,
     clause_starts: Vec<usize>,
     accepts: Vec<bool>,
@@ -80,6 +82,7 @@ impl Rules {
             shape,
             domains,
             conditions: Vec::new(),
+            conflicts: Conflicts::default(),
         };
         let mut known_terms = FxHashMap::default();
         for condition in conditions {

@@ -121,6 +121,14 @@ impl<'a> Oracle<'a> {
         !has_link || self.try_cells(cells)
     }
 
+    /// The literals that a constraint might keep from joining some cells on these columns.
+    pub fn doubtful_beside(&self, columns: &[usize]) -> Vec<u64> {
+        let Rules { shape, components, .. } = self.rules;
+        let own = columns.iter().map(|&column| components[column]).collect_vec();
+        let are_linked = !own.iter().all_unique();
+        shape.literal_set_of((0..shape.columns()).filter(|&column| are_linked || own.contains(&components[column])))
+    }
+
     /// For each column, the levels that some valid row has.
     pub fn possible_levels(&mut self) -> Vec<Vec<Level>> {
         let shape = &self.rules.shape;

@@ -5,6 +5,7 @@ use fewest_model::Row;
 use super::gaps::Gaps;
 use super::tally::{MOST_ROWS, Tally};
 use crate::allowance::Allowance;
+use crate::combinations::Size;
 use crate::random::{Random, below, is_tolerated};
 use crate::rules::{Mender, Outcome};
 use crate::shape::Cell;
@@ -13,12 +14,15 @@ use crate::task::Task;
 /// How many random rows are looked at to find one that could take a combination cheaply.
 const SAMPLED_ROWS: usize = 12;
 
+const STEPS_TO_BOOK_A_COMBINATION: f64 = 8.0;
+
 /// Returns as many rows, which miss no more than these do.
 pub fn improve(task: &Task, mut best: Vec<Row>, allowance: &mut Allowance, random: &mut Random) -> Vec<Row> {
-    if best.is_empty() || best.len() > MOST_ROWS {
+    let shape = task.job.shape();
+    let setup = STEPS_TO_BOOK_A_COMBINATION * Size::of(shape, &task.job.blocks).combinations;
+    if best.is_empty() || best.len() > MOST_ROWS || setup > allowance.steps as f64 {
         return best;
     }
-    let shape = task.job.shape();
     let mut tally = Tally::new(shape, &task.owed, &best, Gaps::plain(task.owed.arity));
     for set in task.owed.sets(shape) {
         tally.track(set);
