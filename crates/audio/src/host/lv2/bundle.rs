@@ -1,6 +1,6 @@
 //! Reads what the Turtle files of an LV2 bundle say.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -51,6 +51,31 @@ impl Graph {
             self.0.entry(text(triple.subject.into())).or_default().push(fact);
         }
         Ok(())
+    }
+
+    /// Reads the files that say more about a subject, unless they are among the `known` ones.
+    fn read_more(&mut self, folder: &Path, subject: &str, known: &mut HashSet<String>) -> Fallible {
+        let files = self.all(subject, "seeAlso").filter_map(|file| file.strip_prefix(BASE)).map(str::to_owned);
+        let files = files.filter(|file| known.insert(file.clone())).collect_vec();
+        files.iter().try_for_each(|file| self.read(folder, file))
+    }
+
+    /// Reads all about a plugin and its prototypes, which it gives, the nearest first.
+    fn prototypes(&mut self, folder: &Path, plugin: &str, known: &mut HashSet<String>) -> Fallible<Vec<String>> {
+        let (mut line, mut next) = (vec![plugin.to_owned()], 0);
+        while let Some(subject) = line.get(next).cloned() {
+            self.read_more(folder, &subject, known)?;
+            let new = self.all(&subject, "prototype").filter(|&own| line.iter().all(|seen| seen != own));
+            line.extend(new.unique().map(str::to_owned).collect_vec());
+            next += 1;
+        }
+        Ok(line.split_off(1))
+    }
+
+    /// What is said of a prototype holds for the plugin, whose own facts come first and so win.
+    fn inherit(&mut self, plugin: &str, prototypes: &[String]) {
+        let facts = prototypes.iter().filter_map(|own| self.0.get(own)).flatten().cloned().collect_vec();
+        self.0.entry(plugin.to_owned()).or_default().extend(facts);
     }
 
     fn all(&self, subject: &str, predicate: &str) -> impl Iterator<Item = &str> {
@@ -189,13 +214,20 @@ pub fn read(folder: &Path) -> Fallible<Vec<Declaration>> {
     let mut graph = Graph::default();
     graph.read(folder, "manifest.ttl")?;
     let plugins = graph.0.keys().filter(|subject| graph.has(subject, "type", "Plugin")).cloned().sorted().collect_vec();
-    let files = plugins.iter().flat_map(|uri| graph.all(uri, "seeAlso")).filter_map(|file| file.strip_prefix(BASE));
-    for file in files.unique().filter(|&file| file != "manifest.ttl").map(str::to_owned).collect_vec() {
-        graph.read(folder, &file)?;
-    }
-    let declaration = |uri: &String| {
+    let mut known = HashSet::from(["manifest.ttl".to_owned()]);
+    let prototypes: Vec<_> = plugins.iter().map(|uri| graph.prototypes(folder, uri, &mut known)).try_collect()?;
+    plugins.iter().zip(&prototypes).for_each(|(uri, prototypes)| graph.inherit(uri, prototypes));
+    // A prototype may call itself a plugin, and leave the library to those that take after it.
+    let is_pattern = |uri: &String| graph.one(uri, "binary").is_none() && prototypes.iter().flatten().contains(uri);
+    let declaration = |(uri, prototypes): (&String, &Vec<String>)| {
         let binary = graph.one(uri, "binary").and_then(|binary| file(folder, binary));
-        let ports = graph.all(uri, "port").map(|node| graph.port(node)).sorted_by_key(|own| own.control.key);
+        let ports = graph.all(uri, "port").map(|node| graph.port(node)).unique_by(|own| own.control.key);
+        let ports = ports.sorted_by_key(|own| own.control.key);
+        let is_whole =
+            binary.is_some() && ports.as_slice().last().is_some_and(|own| own.control.key < ports.len() as u32);
+        if let Some(absent) = prototypes.iter().find(|own| !is_whole && !graph.0.contains_key(*own)) {
+            return Err(format!("does not describe {absent}, the prototype of {uri}; other bundles are not searched"));
+        }
         let state = graph.one(uri, "state").and_then(|node| graph.0.get(node)).cloned().unwrap_or_default();
         let writable = graph.all(uri, "writable").unique().zip(ports.len() as u32..);
         let maker = graph.one(uri, "maintainer").or_else(|| graph.one(graph.one(uri, "project")?, "maintainer"));
@@ -210,5 +242,52 @@ pub fn read(folder: &Path) -> Fallible<Vec<Declaration>> {
             state,
         })
     };
-    plugins.iter().map(declaration).collect()
+    plugins.iter().zip(&prototypes).filter(|own| !is_pattern(own.0)).map(declaration).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bundle(files: &[(&str, &str)]) -> Fallible<Vec<Declaration>> {
+        const PREFIXES: &str = "@prefix : <http://lv2plug.in/ns/lv2core#> . \
+                                @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .";
+        let folder = tempfile::tempdir().unwrap();
+        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), [PREFIXES, text].concat()).unwrap());
+        read(folder.path())
+    }
+
+    #[test]
+    fn a_plugin_has_what_its_prototypes_have() {
+        let manifest = "<urn:a> a :Plugin; rdfs:seeAlso <a.ttl> . <urn:b> a :Plugin; :prototype <urn:base> .
+                        <urn:base> a :PluginBase; :binary <base.so>; rdfs:seeAlso <base.ttl> .";
+        let own = r#"<urn:a> :name "A"; :prototype <urn:middle>; :port [ :index 2; :symbol "own" ] .
+                     <urn:middle> :prototype <urn:base>, <urn:a>; :port [ :index 1; :symbol "middle" ] ."#;
+        let base = r#"<urn:base> a :Plugin; :name "Base"; :port [ :index 0; :symbol "base" ] ."#;
+        let plugins = bundle(&[("manifest.ttl", manifest), ("a.ttl", own), ("base.ttl", base)]).unwrap();
+        let shown = |own: &Declaration| {
+            let ports = own.ports.iter().map(|port| &port.control.id).join(" ");
+            format!("{} in {}: {ports}", own.entry.name, own.binary.file_name().unwrap().display())
+        };
+        assert_eq!(plugins.iter().map(shown).collect_vec(), ["A in base.so: base middle own", "Base in base.so: base"]);
+    }
+
+    #[test]
+    fn a_prototype_without_a_library_is_no_plugin() {
+        let manifest =
+            "<urn:a> a :Plugin; :binary <a.so>; :prototype <urn:b> . <urn:b> a :Plugin; :port [ :index 0 ] .";
+        let plugins = bundle(&[("manifest.ttl", manifest)]).unwrap();
+        assert_eq!(plugins.iter().map(|own| (&*own.entry.id, own.ports.len())).collect_vec(), [("urn:a", 1)]);
+    }
+
+    #[test]
+    fn a_prototype_that_is_needed_and_absent_is_named() {
+        let with = |ports: &str| {
+            bundle(&[("manifest.ttl", &format!("<urn:a> a :Plugin; :binary <a.so>; :prototype <urn:b> {ports} ."))])
+        };
+        for ports in ["", "; :port [ :index 1 ]"] {
+            assert!(with(ports).err().unwrap().contains("urn:b, the prototype of urn:a"));
+        }
+        assert!(with("; :port [ :index 0 ]").is_ok());
+    }
 }
