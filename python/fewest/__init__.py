@@ -10,6 +10,7 @@ PYTEST_DONT_REWRITE
 # Nothing is imported before it is used, not even `typing`: the `fewest` command starts through this file.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import hints as hints
     from ._native import __version__ as __version__
     from ._parametrize import parametrize
     from ._ranking import order, reduce
@@ -47,6 +48,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "hints":
+            return __import__(f"{__name__}.hints", fromlist=["Model"])
         for home, names in _HOMES.items():
             if name in names:
                 globals()[name] = getattr(__import__(f"{__name__}.{home}", fromlist=[name]), name)

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from . import hints
 from ._values import Value
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    import pytest
-
-    from ._types import Constraints, Model
+from .hints import Constraints, Model
 
 LONGEST_LABEL = 40
 
@@ -43,7 +38,7 @@ def parametrize(
     indirect: bool | Sequence[str] = False,
     scope: Any = None,
     **more: Any,
-) -> pytest.MarkDecorator:
+) -> hints.MarkDecorator:
     """Marks a test to run once for each row of a covering suite, with ids such as `os:linux-tls:True`.
 
     After a `model`, further keywords go to `fewest.generate`. Without one, they are the parameters themselves.

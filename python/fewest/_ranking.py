@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Literal
 
 from . import _native
-
-if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterable, Mapping
-    from typing import Literal
-
-    from ._types import Path, Paths, Time
+from .hints import Path, Paths, Time
 
 
 def order(

@@ -7,14 +7,12 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _native
 from ._results import Cause, Failure, Report
 from ._watching import refuse_unfinished
-
-if TYPE_CHECKING:
-    from ._types import Constraints, Executor, Future, Groups, Model, Tests
+from .hints import Constraints, Executor, Future, Groups, Model, Tests
 
 EXCERPT_FRAMES = 3
 EXCERPT_LENGTH = 2000

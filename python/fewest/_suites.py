@@ -1,36 +1,31 @@
-"""Making and measuring suites."""
+"""Making and measuring suites. Types are named through the package, which imports them only on demand."""
 
 from __future__ import annotations
 
+import fewest
+
 from . import _native
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Literal
-
-    from ._results import Coverage
-    from ._types import Constraints, Groups, Model, Tests, Time
 
 
 def generate(
-    model: Model,
+    model: fewest.hints.Model,
     strength: int | None = None,
-    constraints: Constraints | None = None,
+    constraints: fewest.hints.Constraints | None = None,
     *,
-    groups: Groups | None = None,
+    groups: fewest.hints.Groups | None = None,
     fast: bool = False,
     effort: int | None = None,
-    time: Time | None = None,
+    time: fewest.hints.Time | None = None,
     n: int | None = None,
-    keep: Tests | None = None,
+    keep: fewest.hints.Tests | None = None,
     seed: int = 0,
-    method: Literal["covering", "locating"] | None = None,
+    method: fewest.hints.Method | None = None,
     boundaries: bool = False,
     step: float | None = None,
     goal: str | None = None,
     syntax: str | None = None,
     jobs: int | None = None,
-) -> list[dict[str, Any]]:
+) -> fewest.hints.Suite:
     """The fewest tests that hold every valid combination of `strength` values, best first.
 
     Args:
@@ -56,11 +51,11 @@ def generate(
 
 
 def sample(
-    model: Model,
+    model: fewest.hints.Model,
     n: int,
-    constraints: Constraints | None = None,
+    constraints: fewest.hints.Constraints | None = None,
     *,
-    method: Literal["sobol", "halton", "faure", "weyl", "random", "lcg"] = "sobol",
+    method: fewest.hints.SamplingMethod = "sobol",
     seed: int = 0,
     skip: int | None = None,
     scramble: bool = True,
@@ -68,7 +63,7 @@ def sample(
     boundary_chance: float | None = None,
     step: float | None = None,
     syntax: str | None = None,
-) -> list[dict[str, Any]]:
+) -> fewest.hints.Suite:
     """`n` valid tests, spread evenly over the values and ranges. See `generate` for the arguments that it has too.
 
     Args:
@@ -82,25 +77,22 @@ def sample(
 
 
 def cover(
-    model: Model,
-    tests: Tests,
+    model: fewest.hints.Model,
+    tests: fewest.hints.Tests,
     strength: int | None = None,
-    constraints: Constraints | None = None,
+    constraints: fewest.hints.Constraints | None = None,
     *,
-    groups: Groups | None = None,
+    groups: fewest.hints.Groups | None = None,
     most_missing: int | None = 1000,
     boundaries: bool = False,
     step: float | None = None,
     goal: str | None = None,
     syntax: str | None = None,
-) -> Coverage:
+) -> fewest.Coverage:
     """Measures any tests against a model. See `generate` for the arguments that it has too.
 
     Args:
         tests: dicts, or a suite's path.
         most_missing: how many of the missing combinations to list; `None` for all.
     """
-    fields = _native.cover(locals())
-    from ._results import Coverage
-
-    return Coverage(*fields)
+    return fewest.Coverage(*_native.cover(locals()))

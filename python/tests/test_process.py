@@ -48,6 +48,18 @@ def test_a_first_call_imports_next_to_nothing():
     assert {own.split(".")[0] for own in python(program).split()} <= {"fewest", "__future__", "operator", "_operator"}
 
 
+@pytest.mark.skipif(sys.version_info < (3, 10), reason="`int | None` cannot be evaluated")
+@pytest.mark.parametrize("name", fewest.__all__)
+def test_every_annotation_resolves_in_a_fresh_process(name):
+    program = f"""
+import fewest, inspect, typing
+own = fewest.{name}
+hints = typing.get_type_hints(own.__init__ if inspect.isclass(own) else own)
+print(set(inspect.signature(own).parameters) <= set(hints))
+"""
+    assert python(program) == "True\n"
+
+
 def test_every_public_name_exists():
     assert all(getattr(fewest, name).__doc__ for name in fewest.__all__)
     assert command("--version").stdout == f"fewest {fewest.__version__}\n"
