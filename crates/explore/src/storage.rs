@@ -1,12 +1,11 @@
 //! The files of stored suites.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::{fs, io};
 
-use fewest_model::Source;
+use fewest_model::{Source, files};
 
 use crate::explorer::{Replay, Settings};
 use crate::{Error, Report, Suite, Values};
@@ -68,7 +67,7 @@ pub(crate) fn store(settings: &Settings, report: &Report) -> Result<(), Error> {
         files.insert(path, (suite, content));
     }
     files.into_iter().try_for_each(|(path, (suite, content))| {
-        let written = replace(&settings.folder, &path, content.as_bytes());
+        let written = replace(&path, content.as_bytes());
         written.map_err(|error| Error::Misuse(format!("cannot write {}: {error}", path.display())))?;
         stored.insert(path, suite.clone());
         Ok(())
@@ -100,13 +99,7 @@ fn updated(path: &Path, suite: &Suite) -> Result<Suite, Error> {
     Err(Error::Misuse(format!("{} {problem}", path.display())))
 }
 
-fn replace(folder: &Path, path: &Path, content: &[u8]) -> io::Result<()> {
-    if fs::read(path).is_ok_and(|old| old == content) {
-        return Ok(());
-    }
-    fs::create_dir_all(folder)?;
-    let mut temporary = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    temporary.write_all(content)?;
-    temporary.persist(path)?;
-    Ok(())
+/// A file that would not change keeps its time, so that nothing is built again for it.
+fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    if fs::read(path).is_ok_and(|old| old == content) { Ok(()) } else { files::store(path, content) }
 }

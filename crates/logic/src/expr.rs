@@ -87,15 +87,34 @@ impl Expr {
 
     fn collect_variables(&self, variables: &mut Vec<usize>) {
         match self {
-            Expr::Const(_) => {}
             Expr::Var(variable) | Expr::Among(variable, _) => variables.push(*variable),
-            Expr::Not(operand) => operand.collect_variables(variables),
-            Expr::And(operands) | Expr::Or(operands) => {
-                operands.iter().for_each(|operand| operand.collect_variables(variables));
-            }
+            _ => self.operands().for_each(|operand| operand.collect_variables(variables)),
+        }
+    }
+
+    /// The expressions directly below this one, in the order in which they are written.
+    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+        let (some, last): (&[Expr], _) = match self {
+            Expr::Const(_) | Expr::Var(_) | Expr::Among(..) => (&[], None),
+            Expr::Not(operand) => (&[], Some(&**operand)),
+            Expr::And(operands) | Expr::Or(operands) => (operands, None),
             Expr::Iff(left, right) | Expr::Compare(_, left, right) | Expr::Compute(_, left, right) => {
-                left.collect_variables(variables);
-                right.collect_variables(variables);
+                (std::slice::from_ref(left), Some(right))
+            }
+        };
+        some.iter().chain(last)
+    }
+
+    /// Lets `change` rewrite the levels of each [`Expr::Among`], whose variable it is told.
+    pub fn change_levels(&mut self, change: &impl Fn(usize, &mut Vec<Level>)) {
+        match self {
+            Expr::Const(_) | Expr::Var(_) => {}
+            Expr::Among(variable, levels) => change(*variable, levels),
+            Expr::Not(operand) => operand.change_levels(change),
+            Expr::And(operands) | Expr::Or(operands) => operands.iter_mut().for_each(|own| own.change_levels(change)),
+            Expr::Iff(left, right) | Expr::Compare(_, left, right) | Expr::Compute(_, left, right) => {
+                left.change_levels(change);
+                right.change_levels(change);
             }
         }
     }

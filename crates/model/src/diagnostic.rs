@@ -148,7 +148,9 @@ impl fmt::Display for Diagnostic {
         }
         // The renderer passes help through as it is, and help may quote the input.
         let help = self.help.iter().map(|help| Level::HELP.message(help.replace(char::is_control, " ")));
-        formatter.write_str(&Renderer::plain().render(&[group.elements(help)]))
+        let text = Renderer::plain().render(&[group.elements(help)]);
+        // Without an excerpt, there is no margin for the renderer to continue.
+        formatter.write_str(&if self.place.is_none() { text.replacen("\n  |\n", "\n", 1) } else { text })
     }
 }
 

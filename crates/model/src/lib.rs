@@ -2,6 +2,7 @@
 
 mod coverage;
 mod diagnostic;
+pub mod files;
 mod grid;
 mod interactions;
 mod listing;

@@ -185,18 +185,9 @@ fn sides(range: &Range, test: Comparison, limit: &Value) -> Vec<Value> {
 }
 
 fn renumber(expr: &mut Expr, parameter: usize, moved: &[Option<Level>]) {
-    match expr {
-        Expr::Among(own, levels) if *own == parameter => {
+    expr.change_levels(&|own, levels| {
+        if own == parameter {
             *levels = levels.iter().filter_map(|&level| moved[usize::from(level)]).sorted().collect();
         }
-        Expr::Const(_) | Expr::Var(_) | Expr::Among(..) => {}
-        Expr::Not(operand) => renumber(operand, parameter, moved),
-        Expr::And(operands) | Expr::Or(operands) => {
-            operands.iter_mut().for_each(|operand| renumber(operand, parameter, moved));
-        }
-        Expr::Iff(left, right) | Expr::Compare(_, left, right) | Expr::Compute(_, left, right) => {
-            renumber(left, parameter, moved);
-            renumber(right, parameter, moved);
-        }
-    }
+    });
 }

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use flate2::read::MultiGzDecoder;
 use unicode_normalization::UnicodeNormalization;
@@ -129,23 +130,31 @@ pub(crate) fn has_ending(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
-/// The bytes of a file, unpacked if its name ends in `.gz`.
+/// `-` is standard input.
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    static IS_INPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+    Ok(match path {
+        _ if has_ending(path, "gz") => Box::new(MultiGzDecoder::new(File::open(path)?)),
+        _ if path != "-" => Box::new(File::open(path)?),
+        _ if !IS_INPUT_TAKEN.swap(true, Ordering::Relaxed) => Box::new(io::stdin()),
+        _ => return Err(io::Error::other("standard input can be read only once; give a file")),
+    })
+}
+
+/// The bytes of a file, unpacked if its name ends in `.gz`; or for `-` those of standard input.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     read_bytes_up_to(path, MOST_BYTES)
 }
 
-/// The bytes of a file, unpacked if its name ends in `.gz`. More than `most` are refused.
+/// As [`read_bytes`], but more than `most` are refused.
 pub fn read_bytes_up_to(path: &Path, most: u64) -> Result<Vec<u8>, Diagnostic> {
     let size = path.metadata().map_or(0, |metadata| metadata.len());
     if size > most {
         return Err(larger_than(&path.display().to_string(), most));
     }
     let read = || -> io::Result<Vec<u8>> {
-        let file = File::open(path)?;
-        let reader: Box<dyn Read> =
-            if has_ending(path, "gz") { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
         let mut bytes = Vec::with_capacity(size as usize);
-        reader.take(most + 1).read_to_end(&mut bytes)?;
+        open(path)?.take(most + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     };
     let bytes = read().map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;

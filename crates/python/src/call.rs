@@ -9,6 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+pub use fewest::command::bad_input;
 use fewest::command::{Failure, Overheard, overhear};
 use fewest::covering::Watcher;
 use pyo3::exceptions::{PyRuntimeError, PyUserWarning, PyValueError};
@@ -90,8 +91,4 @@ fn raised(failure: Failure) -> PyErr {
 pub fn refusal(error: impl Display) -> PyErr {
     let message = error.to_string();
     PyValueError::new_err(message.strip_prefix("error: ").unwrap_or(&message).trim_end().to_owned())
-}
-
-pub fn bad_input(error: impl Display) -> Failure {
-    Failure::BadInput(error.to_string())
 }

@@ -121,11 +121,8 @@ fn extend(
     contradiction: impl Fn() -> Failure,
 ) -> Result<(Suite, Vec<usize>, bool), Failure> {
     let sampled = SampledTests::of(old, space)?;
-    options.keep = sampled.others(old, space);
-    if let Some(most) = options.most_rows.as_mut().filter(|_| sampled.count() > 0) {
-        let no_room = || bad_input(format!("keep has {} tests, so n leaves room for no more", old.tests.len()));
-        *most = (*most > old.tests.len()).then(|| *most - sampled.count()).ok_or_else(no_room)?;
-    }
+    let no_room = |_| bad_input(format!("keep has {} tests, so n leaves room for no more", old.tests.len()));
+    sampled.make_room(old, space, &mut options).map_err(no_room)?;
     let start = Instant::now();
     let mut generated = covering::generate(space, &options, stop).map_err(|error| match error {
         GenerateError::Contradiction => contradiction(),
@@ -138,10 +135,7 @@ fn extend(
         GenerateError::Stopped => bad_input(error),
     })?;
     LAST_SEARCH_NANOS.store(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
-    sampled.rejoin(&mut generated);
-    let places = generated.kept.iter().map(|kept| kept.row).collect_vec();
-    let mut suite = Suite::after(space, &generated.rows, old, &places);
-    sampled.restore(&mut suite, &generated.kept);
+    let suite = sampled.join(old, space, &mut generated);
     let mended = generated.kept.iter().positions(|kept| !kept.changed.is_empty()).collect();
     Ok((suite, mended, generated.covered == generated.required))
 }

@@ -65,7 +65,7 @@ fn rank<'py>(
     let (chosen, names) = patiently(py, move |_| {
         let technique = command::technique(&technique)?;
         let suite = match input {
-            Input::Files(own) => command::gather_aloud(&Sources { level: own.level.or(technique.level()), ..own })?,
+            Input::Files(own) => command::gather_aloud(own, technique.level())?,
             Input::Objects(known) => Gathered::from(known),
         };
         let chosen = suite.within(choose(&suite, &technique)?, shard, budget);

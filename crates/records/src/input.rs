@@ -53,8 +53,7 @@ pub(crate) fn files_of(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
 impl Input {
     /// `-` is standard input.
     pub fn read(path: &Path) -> Result<Input, Diagnostic> {
-        let real = if path == "-" { Path::new("/dev/stdin") } else { path };
-        Ok(Input { path: path.to_owned(), bytes: read_bytes_up_to(real, MOST_BYTES)? })
+        Ok(Input { path: path.to_owned(), bytes: read_bytes_up_to(path, MOST_BYTES)? })
     }
 
     /// Just enough of a regular file to tell its kind, and its size.

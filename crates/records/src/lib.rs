@@ -29,7 +29,7 @@ mod sheet;
 mod xml;
 
 pub use coverage::pairs::Paired;
-pub use gather::{Gathered, Known, Sources, gather};
+pub use gather::{Gathered, Known, Sources, gather, is_model};
 pub use runners::{Runner, Unknown};
 
 /// Names in the order of their first mention.

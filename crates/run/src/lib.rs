@@ -39,6 +39,8 @@ mod compare;
 mod comparison;
 mod excerpt;
 mod execution;
+#[doc(hidden)]
+pub mod hex_hash;
 mod investigate;
 mod oracle;
 mod outcome;

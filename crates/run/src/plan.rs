@@ -96,19 +96,10 @@ fn split_aliases(parameter: &mut Parameter) -> Vec<Vec<Level>> {
 
 /// An alias keeps its value, so only conditions that name levels need to learn of it.
 fn admit_aliases(expr: &mut Expr, levels: &[Vec<Vec<Level>>]) {
-    match expr {
-        Expr::Const(_) | Expr::Var(_) => {}
-        Expr::Among(parameter, among) => {
-            let all = among.iter().filter_map(|&level| levels[*parameter].get(usize::from(level)));
-            *among = all.flatten().copied().sorted().dedup().collect();
-        }
-        Expr::Not(operand) => admit_aliases(operand, levels),
-        Expr::And(operands) | Expr::Or(operands) => operands.iter_mut().for_each(|own| admit_aliases(own, levels)),
-        Expr::Iff(left, right) | Expr::Compare(_, left, right) | Expr::Compute(_, left, right) => {
-            admit_aliases(left, levels);
-            admit_aliases(right, levels);
-        }
-    }
+    expr.change_levels(&|parameter, among| {
+        let all = among.iter().filter_map(|&level| levels[parameter].get(usize::from(level)));
+        *among = all.flatten().copied().sorted().dedup().collect();
+    });
 }
 
 /// What the target sees: no mark of a negative value, and nothing for a parameter that does not apply.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io::{self, Read, Write};
 
 use blake3::{Hash, Hasher};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 /// The bytes that move at a time. A power of two lets the hash use whole vectors.
 pub const CHUNK: usize = 256 << 10;
@@ -17,17 +17,9 @@ static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 /// The BLAKE3 hash and the size of some bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Blob {
-    #[serde(serialize_with = "write_hash", deserialize_with = "read_hash")]
+    #[serde(with = "fewest_run::hex_hash")]
     pub hash: Hash,
     pub size: u64,
-}
-
-fn write_hash<S: Serializer>(hash: &Hash, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&hash.to_hex())
-}
-
-fn read_hash<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Hash, D::Error> {
-    Hash::from_hex(String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 impl Blob {

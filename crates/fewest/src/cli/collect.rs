@@ -8,9 +8,10 @@ use fewest::records::collect::{CollectError, Project};
 use itertools::Itertools;
 
 use super::destination::Destination;
+use super::flags::values::count;
 use super::outcome::{Failure, Verdict};
 use super::wording::{counted, some_of};
-use super::{machine, terminal};
+use super::{resources, terminal};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,7 +19,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     /// The most profiles to convert at once [default: all cores]
-    #[arg(short, long, value_name = "N", value_parser = crate::cli::sample::count::<NonZeroUsize>)]
+    #[arg(short, long, value_name = "N", value_parser = count::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
     /// Further arguments for `cargo nextest run`, such as --workspace
     #[arg(last = true, value_name = "NEXTEST_ARGUMENTS")]
@@ -44,8 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let program =
         super::program::path().map_err(|error| Failure::Unfinished(format!("cannot find this program: {error}")))?;
 
-    let collected =
-        project.collect(&program, &arguments.nextest, arguments.jobs.map_or_else(machine::cores, usize::from))?;
+    let collected = project.collect(&program, &arguments.nextest, resources::threads(arguments.jobs))?;
     lcov.write(collected.lcov.as_bytes())?;
     junit.write(&collected.junit)?;
     if !collected.without_profile.is_empty() {

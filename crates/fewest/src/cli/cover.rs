@@ -9,41 +9,33 @@ use fewest::verify::{self, Combination, CoverReport, LocatingReport, TooLarge};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::input::{self, AnyModel, GoalFlags, ModelFlags};
+use super::answer::{AnswerFlags, JSON_VERSION, Outlets, and_invalid};
+use super::flags::goal::GoalFlags;
+use super::flags::ranges::RangeFlags;
+use super::flags::refuse;
+use super::input::{AnyModel, ModelFlags};
 use super::machines::Diagram;
-use super::machines::cover::Showing;
-use super::outcome::{Failure, Verdict};
-use super::pages::{PageFlags, Pages, parameters};
-use super::sample::{RangeFlags, refuse};
-use super::wording::{self, counted, number};
-use super::{mcdc, terminal};
-
-/// How many combinations are listed without `--all`.
-const MOST_LISTED: usize = 1000;
-
-const JSON_VERSION: u32 = 1;
+use super::outcome::{Failure, Verdict, bad_input, diagnosed};
+use super::pages::parameters;
+use super::wording::{self, number};
+use super::{flaws, mcdc, terminal};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[command(flatten)]
-    model: ModelFlags,
-    /// Tests from fewest, PICT, ACTS or a spreadsheet. Leave it out if MODEL is a suite or recording of Rust code
+    /// Tests from fewest, PICT, ACTS or a spreadsheet; `-` is standard input. Leave it out if MODEL is a suite or recording of Rust code
+    #[arg(index = 2)]
     suite: Option<PathBuf>,
     #[command(flatten)]
-    goal: GoalFlags,
-    /// List every missing combination, not only the first 1,000
-    #[arg(long)]
-    all: bool,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
+    answer: AnswerFlags,
     /// Draw a state machine with its coverage instead
     #[arg(long, value_name = "NAME", ignore_case = true, conflicts_with = "json")]
     format: Option<Diagram>,
+    #[command(flatten, next_help_heading = "The suite")]
+    goal: GoalFlags,
     #[command(flatten)]
     ranges: RangeFlags,
     #[command(flatten)]
-    report: PageFlags,
+    model: ModelFlags,
 }
 
 /// A suite, and all that was found out about it.
@@ -57,13 +49,11 @@ struct Measured {
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     refuse(&[("--method", arguments.goal.sampling_method().is_some())], "must be covering or locating here")?;
-    let pages = arguments.report.open(None)?;
     let (subject, criterion) = (&arguments.model.path, arguments.goal.criterion());
-    let model = arguments
-        .model
-        .read()
-        .map_err(|error| if subject.is_file() { error } else { arguments.suite().err().unwrap_or(error) })?;
-    let outlets = |pages| mcdc::Outlets { subject, is_json: arguments.json, pages };
+    let outlets = arguments.answer.open(subject)?;
+    let model = arguments.model.read().map_err(|error| {
+        if subject.is_file() || subject == "-" { error } else { arguments.suite().err().unwrap_or(error) }
+    })?;
     if matches!(model, AnyModel::Formulas(_) | AnyModel::Measured(_)) {
         refuse(&[&arguments.goal.for_combinations()[..], &arguments.ranges.for_ranges()].concat(), "is not for MC/DC")?;
     }
@@ -79,25 +69,30 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
                 refuse(&[("--format", arguments.format.is_some())], "is not for MC/DC")?;
                 arguments.goal.for_machines()?;
                 let model = mcdc::guards::measured(model, criterion)?;
-                return mcdc::guards::cover(&model, &arguments.model, arguments.suite()?, outlets(pages));
+                return mcdc::guards::cover(&model, &arguments.model, arguments.suite()?, outlets);
             }
-            let showing =
-                Showing { is_json: arguments.json, lists_all: arguments.all, diagram: arguments.format, pages };
-            super::machines::cover::run(&model, &arguments.model, &arguments.goal, arguments.suite()?, showing)
+            super::machines::cover::run(
+                &model,
+                &arguments.model,
+                &arguments.goal,
+                arguments.suite()?,
+                arguments.format,
+                outlets,
+            )
         }
-        AnyModel::Parameters(model) => cover_combinations(arguments, model.space, pages),
+        AnyModel::Parameters(model) => cover_combinations(arguments, model.space, outlets),
         AnyModel::Tables(model) => {
             refuse(&arguments.goal.for_combinations(), "is not for decision tables")?;
             let (suite, goal) = (arguments.suite()?, arguments.ranges.goal(&arguments.goal)?);
             match criterion {
-                Some(criterion) => super::tables::cover::conditions(&model, suite, criterion, outlets(pages)),
-                None => super::tables::cover::run(&model, suite, goal, arguments.json, arguments.all, pages),
+                Some(criterion) => super::tables::cover::conditions(&model, suite, criterion, outlets),
+                None => super::tables::cover::run(&model, suite, goal, outlets),
             }
         }
         AnyModel::Formulas(formulas) => {
-            mcdc::formulas::cover(&formulas, arguments.suite()?, criterion.unwrap_or_default(), outlets(pages))
+            mcdc::formulas::cover(&formulas, arguments.suite()?, criterion.unwrap_or_default(), outlets)
         }
-        AnyModel::Measured(suite) => mcdc::cover_measured(suite, arguments.suite.as_deref(), criterion, outlets(pages)),
+        AnyModel::Measured(suite) => mcdc::cover_measured(suite, arguments.suite.as_deref(), criterion, outlets),
     }
 }
 
@@ -107,36 +102,32 @@ impl Arguments {
     }
 }
 
-fn cover_combinations(arguments: &Arguments, mut space: Space, pages: Pages) -> Result<Verdict, Failure> {
+fn cover_combinations(arguments: &Arguments, mut space: Space, outlets: Outlets) -> Result<Verdict, Failure> {
     arguments.goal.refuse_goal()?;
     arguments.ranges.apply(&mut space)?;
-    let file = read_suite(arguments.suite()?, &space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
-    input::warn_about_suite(&space, &file);
-    let measured = measure(arguments, space, file).map_err(|error| Failure::BadInput(error.to_string()))?;
+    let file = read_suite(arguments.suite()?, &space).map_err(diagnosed)?;
+    flaws::warn_about_suite(&space, &file);
+    let measured = measure(&arguments.goal, space, file, outlets.most_listed()).map_err(bad_input)?;
     // Sampled numbers may satisfy constraints that no listed ones do.
     let is_sampled = measured.file.suite.numbers.iter().flatten().any(Option::is_some);
     if measured.report.required == 0 && !is_sampled && verify::contradiction(&measured.space).is_some() {
         return Err(arguments.model.contradiction(&measured.space));
     }
-    terminal::print(if arguments.json { measured.json() } else { measured.text() }.as_bytes())?;
+    terminal::print(if outlets.is_json { measured.json() } else { measured.text() }.as_bytes())?;
     let is_well = measured.report.is_complete() && measured.locating.as_ref().is_none_or(|own| own.ambiguous == 0);
-    let mut line = measured.closing_line();
-    pages.write(|| Ok(measured.page(arguments.model.page("cover", &line, is_well))))?;
-    let CoverReport { required, covered, missing, .. } = measured.report;
-    if (missing.len() as u64) < required - covered {
-        line += &format!("; --all lists all {} that are missing", number(required - covered));
-    }
-    terminal::say(&line);
-    Ok(if is_well { Verdict::AllIsWell } else { Verdict::Findings })
+    let (line, missing) = (measured.closing_line(), measured.report.required - measured.report.covered);
+    let (page, rest) = (outlets.page("cover", &line, is_well), outlets.beyond_list(missing, "that are missing"));
+    outlets.pages.write(|| Ok(measured.page(page)))?;
+    terminal::say(&(line + &rest));
+    Ok(Verdict::of(is_well))
 }
 
-fn measure(arguments: &Arguments, space: Space, file: SuiteFile) -> Result<Measured, TooLarge> {
+fn measure(goal: &GoalFlags, space: Space, file: SuiteFile, listed: usize) -> Result<Measured, TooLarge> {
     let mut rows = file.suite.rows();
     // A row without cells is invalid to the verifier, as a test with an unknown value must be.
     file.strays.iter().for_each(|stray| rows[stray.test].clear());
-    let strength = arguments.goal.strength(&space);
-    let listed = if arguments.all { usize::MAX } else { MOST_LISTED };
-    let locating = (arguments.goal.method() == Method::Locating)
+    let strength = goal.strength(&space);
+    let locating = (goal.method() == Method::Locating)
         .then(|| verify::indistinguishable(&space, &rows, strength, listed))
         .transpose()?;
     let report = verify::cover_suite(&space, &file.suite, rows, strength, listed)?;
@@ -151,7 +142,7 @@ impl Measured {
     fn text(&self) -> String {
         let shown = |combination: &Combination| wording::settings(&self.space, combination);
         let invalid = self.report.invalid.iter().map(|invalid| {
-            let (line, flaw) = (self.file.lines[invalid.row], input::flaw(&self.space, &invalid.flaw));
+            let (line, flaw) = (self.file.lines[invalid.row], flaws::flaw(&self.space, &invalid.flaw));
             format!("invalid: test {} ({}:{line}) {flaw}\n", invalid.row + 1, self.file.name)
         });
         let missing = self.report.missing.iter().map(|combination| format!("missing: {}\n", shown(combination)));
@@ -182,7 +173,7 @@ impl Measured {
         let shown = |combination: &Combination| wording::settings(space, combination);
         let invalid = report.invalid.iter().map(|own| {
             let place = format!("test {} ({}:{})", own.row + 1, file.name, file.lines[own.row]);
-            [place, input::flaw(space, &own.flaw).split_whitespace().join(" ")]
+            [place, flaws::flaw(space, &own.flaw).split_whitespace().join(" ")]
         });
         page.add(List::new("Invalid tests", ["Test", "Flaw"], invalid));
         let missing = List::new("Missing", ["Values"], report.missing.iter().map(|own| [shown(own)]));
@@ -202,9 +193,6 @@ impl Measured {
             Some(0) => line += wording::and_tell_apart(self.file.suite.tests.len()),
             Some(count) => line += &format!("; {} cannot be told from another", number(count)),
         }
-        if !invalid.is_empty() {
-            line += &format!("; {}", counted(invalid.len() as u64, "invalid test"));
-        }
-        line
+        line + &and_invalid(invalid.len())
     }
 }

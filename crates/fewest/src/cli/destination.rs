@@ -1,16 +1,13 @@
 //! Where `-o` sends data. A file is replaced whole or not at all.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use fewest::model::files;
 
 use super::outcome::Failure;
 use super::terminal;
-
-/// As many links as Linux follows; a longer chain is a loop, and the system will say so.
-const MOST_LINKS: usize = 40;
 
 /// A place that was found to be writable.
 pub enum Destination {
@@ -30,17 +27,29 @@ impl Destination {
         }
     }
 
+    /// As [`Destination::open`], but refuses any of the `inputs`, which the message calls `what`.
+    pub fn open_apart(
+        path: Option<&Path>,
+        mut inputs: impl Iterator<Item = impl AsRef<Path>>,
+        what: &str,
+    ) -> Result<Destination, Failure> {
+        match path.filter(|path| inputs.any(|input| is_same_file(path, input.as_ref()))) {
+            Some(path) => Err(Failure::BadInput(format!("-o would overwrite {what}: {} is an input", path.display()))),
+            None => Destination::open(path),
+        }
+    }
+
     fn probe(path: &Path) -> io::Result<Destination> {
-        let target = follow_links(path);
+        let target = files::follow_links(path);
         match OpenOptions::new().append(true).open(&target) {
-            Ok(file) if is_descriptor(&target) || !file.metadata()?.is_file() => {
+            Ok(file) if files::is_descriptor(&target) || !file.metadata()?.is_file() => {
                 return Ok(Destination::Stream(target, file));
             }
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
             _ if target.to_string_lossy().ends_with(std::path::is_separator) => {
                 return Err(io::ErrorKind::IsADirectory.into());
             }
-            _ => temporary_beside(&target)?,
+            _ => files::temporary_beside(&target)?,
         };
         Ok(Destination::File(target))
     }
@@ -51,7 +60,7 @@ impl Destination {
             Destination::Stream(path, mut file) => {
                 terminal::unless_closed(file.write_all(data)).map_err(|error| cannot_write(&path, &error))
             }
-            Destination::File(path) => replace(&path, data).map_err(|error| cannot_write(&path, &error)),
+            Destination::File(path) => files::replace(&path, data).map_err(|error| cannot_write(&path, &error)),
         }
     }
 }
@@ -69,60 +78,10 @@ pub fn back_up(path: &Path) -> Result<PathBuf, Failure> {
         PathBuf::from(name)
     };
     let copy = (1..).map(name).find(|name| name.symlink_metadata().is_err()).expect("some number is free");
-    let save = || Ok(filled(&copy, &fs::read(path)?, path)?.persist_noclobber(&copy)?);
-    save().map_err(|error| cannot_write(&copy, &error))?;
+    files::copy_to_new(path, &copy).map_err(|error| cannot_write(&copy, &error))?;
     Ok(copy)
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Failure {
     Failure::Unfinished(format!("cannot write {}: {error}", path.display()))
-}
-
-/// Such a link names a file that someone has open, and who would not see a new file in its place.
-fn is_descriptor(path: &Path) -> bool {
-    path.starts_with("/dev/fd") || path.starts_with("/proc")
-}
-
-/// Unlike `canonicalize`, also follows a link to a file that does not exist yet.
-fn follow_links(path: &Path) -> PathBuf {
-    let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        match path.read_link() {
-            Ok(target) if !is_descriptor(&path) => path = folder_of(&path).join(target),
-            _ => break,
-        }
-    }
-    path
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// An empty file with a new file's usual permissions, in the same file system as `path` so that it can be renamed.
-fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().prefix(".fewest-").make_in(folder_of(path), |name| File::create_new(name))
-}
-
-/// A temporary file beside `path` that holds `data`, with the owner and permissions of `like` if that exists.
-fn filled(path: &Path, data: &[u8], like: &Path) -> io::Result<NamedTempFile> {
-    let temporary = temporary_beside(path)?;
-    let mut file = temporary.as_file();
-    let Ok(old) = like.metadata() else { return file.write_all(data).map(|()| temporary) };
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only a privileged user may give a file away, but any member may keep its group.
-        let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
-    }
-    file.set_permissions(old.permissions())?;
-    file.write_all(data)?;
-    // The old content is about to go, so the new must be on the disk first.
-    file.sync_all()?;
-    Ok(temporary)
-}
-
-fn replace(path: &Path, data: &[u8]) -> io::Result<()> {
-    filled(path, data, path)?.persist(path)?;
-    Ok(())
 }

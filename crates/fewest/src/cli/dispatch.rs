@@ -20,7 +20,7 @@ struct Arguments {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Write a small suite that covers every combination of a few parameters' values
+    /// Write the fewest tests that cover a model's combinations, rules or transitions
     Gen(cli::generate::Arguments),
     /// Measure any suite against a model, and list what is missing
     Cover(cli::cover::Arguments),

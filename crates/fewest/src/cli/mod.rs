@@ -1,6 +1,7 @@
 //! The command line: a file for each command, and the few things that they share.
 
 pub mod accept;
+pub mod answer;
 #[cfg(feature = "audio")]
 pub mod audio;
 pub mod check;
@@ -9,12 +10,10 @@ pub mod compare;
 pub mod cover;
 pub mod destination;
 pub mod dispatch;
-pub mod effort;
+pub mod flags;
+pub mod flaws;
 pub mod generate;
 pub mod input;
-pub mod keep;
-pub mod keep_sampled;
-pub mod machine;
 pub mod machines;
 pub mod manuals;
 pub mod mcdc;
@@ -28,10 +27,9 @@ pub mod ranking;
 pub mod reduce;
 pub mod remote;
 pub mod report;
+pub mod resources;
 pub mod run;
-pub mod sample;
 pub mod score;
-pub mod shard;
 pub mod shrink;
 #[cfg(feature = "store")]
 pub mod store;

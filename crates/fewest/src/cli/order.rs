@@ -8,12 +8,12 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::destination::Destination;
-use super::outcome::{Failure, Verdict};
+use super::flags::selection::SelectionFlags;
+use super::outcome::{Failure, Verdict, diagnosed};
 use super::ranking::output::{OutputFlags, time_of};
-use super::ranking::selection::SelectionFlags;
-use super::ranking::{self, SourceFlags, diagnosed, seconds};
+use super::ranking::{self, SourceFlags};
 use super::terminal;
-use super::wording::{counted, number, printable};
+use super::wording::{counted, number, printable, seconds};
 
 #[derive(clap::Args)]
 pub struct Arguments {

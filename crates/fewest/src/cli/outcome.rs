@@ -1,5 +1,7 @@
 //! How a command ends, and the exit code that says so.
 
+use std::fmt::Display;
+use std::io;
 use std::process::ExitCode;
 
 use super::terminal;
@@ -20,6 +22,28 @@ pub enum Failure {
     Diagnosed(String),
     /// Something other than the input stood in the way.
     Unfinished(String),
+}
+
+impl Verdict {
+    pub fn of(is_well: bool) -> Verdict {
+        if is_well { Verdict::AllIsWell } else { Verdict::Findings }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        Failure::Unfinished(error.to_string())
+    }
+}
+
+/// An error that blames the flags or the files.
+pub fn bad_input(error: impl Display) -> Failure {
+    Failure::BadInput(error.to_string())
+}
+
+/// Diagnostics, which say `error:` themselves.
+pub fn diagnosed(error: impl Display) -> Failure {
+    Failure::Diagnosed(error.to_string())
 }
 
 /// Reports a failure, if it is one.

@@ -7,11 +7,12 @@ use fewest::records::Gathered;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::outcome::{Failure, Verdict};
-use super::ranking::output::{OutputFlags, time_of};
-use super::ranking::{self, SourceFlags, diagnosed, seconds};
+use super::flags::values::count;
+use super::outcome::{Failure, Verdict, diagnosed};
+use super::ranking::output::{OutputFlags, part_of_time};
+use super::ranking::{self, SourceFlags};
 use super::terminal;
-use super::wording::{counted, number};
+use super::wording::{counted, number, seconds};
 
 const CAUTION: &str =
     "equal coverage is not equal fault detection: on published subjects, optimal covers kept 87% of the faults";
@@ -24,7 +25,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", default_value = "count", ignore_case = true)]
     by: Measure,
     /// Search N times as long as by default; the result is the same on every machine
-    #[arg(long, value_name = "N", default_value = "1", value_parser = crate::cli::sample::count::<NonZeroU32>)]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = count::<NonZeroU32>)]
     effort: NonZeroU32,
     /// How to order the subset: a built-in technique, or a TOML file
     #[arg(long, value_name = "NAME|FILE", default_value = "default")]
@@ -88,8 +89,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
 
 fn closing_line(suite: &Gathered, reduction: &Reduction, elements: &str, by: Measure) -> String {
     let all = (0..suite.names.len()).collect_vec();
-    let times = time_of(suite, &reduction.tests).zip(time_of(suite, &all));
-    let time = times.map_or_else(String::new, |(own, whole)| format!(" ({} of {})", seconds(own), seconds(whole)));
+    let time = part_of_time(suite, &reduction.tests, &all);
     let proof = match (reduction.is_optimal, by) {
         (true, Measure::Count) => "proved optimal: no such subset is smaller".to_owned(),
         (true, Measure::Time) => "proved optimal: no such subset is quicker".to_owned(),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use fewest::model::{Source, read_bytes_up_to};
 use fewest::report::{Error, Page};
 
-use super::outcome::{Failure, Verdict};
+use super::outcome::{Failure, Verdict, diagnosed};
 use super::pages::{Form, Pages};
 use super::wording::printable;
 use super::{remote, terminal};
@@ -22,20 +22,23 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The report's form [default: by the ending of FILE, or html]
-    #[arg(long, value_name = "NAME", ignore_case = true)]
+    #[arg(long, value_name = "NAME", ignore_case = true, default_value_if("json", "true", "json"))]
     format: Option<Form>,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
 }
 
-pub fn run(Arguments { source, output, format }: &Arguments) -> Result<Verdict, Failure> {
+pub fn run(Arguments { source, output, format, .. }: &Arguments) -> Result<Verdict, Failure> {
     if output.is_none() && format.is_none() && io::stdout().is_terminal() {
         let cure = "add -o report.html, or --format markdown";
         return Err(Failure::BadInput(format!("a page cannot be shown on a terminal; {cure}")));
     }
     let pages = Pages::to(output.as_deref(), *format)?;
-    let (name, page) = if source.exists() && !source.is_dir() {
+    let (name, page) = if source == "-" || source.exists() && !source.is_dir() {
         let name = source.display().to_string();
         let json = read_bytes_up_to(source, MOST_JSON_BYTES).and_then(|bytes| Source::decode(&name, &bytes));
-        let json = json.map_err(|error| Failure::Diagnosed(error.to_string()))?;
+        let json = json.map_err(diagnosed)?;
         (name.clone(), Page::of_json(&name, json.text().as_bytes()))
     } else {
         let results = remote::open(source)?;

@@ -7,13 +7,13 @@ use fewest::records::Gathered;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::outcome::{Failure, Verdict};
+use super::answer::JSON_VERSION;
+use super::flags::values::budget;
+use super::outcome::{Failure, Verdict, diagnosed};
 use super::pages::PageFlags;
-use super::ranking::{self, SourceFlags, diagnosed};
+use super::ranking::{self, SourceFlags};
 use super::terminal;
 use super::wording::{counted, printable};
-
-const JSON_VERSION: u32 = 1;
 
 /// What is compared unless techniques are named.
 const FOR_COVERAGE: [&str; 5] = ["default", "additional", "total", "random", "optimal"];
@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME|FILE", value_delimiter = ',')]
     technique: Vec<String>,
     /// The part of the order that counts for NAPFD: a time such as 5m, or a share of the whole time
-    #[arg(long, value_name = "TIME|SHARE", value_parser = ranking::budget, default_value = "50%")]
+    #[arg(long, value_name = "TIME|SHARE", value_parser = budget, default_value = "50%")]
     budget: Budget,
     /// Print the result as JSON
     #[arg(long)]

@@ -2,16 +2,19 @@
 
 use std::path::PathBuf;
 
+use super::flags::refuse;
+use super::flags::suite::SuiteFlags;
+use super::flags::values::strength;
 use super::input::ModelFlags;
 use super::outcome::{Failure, Verdict};
 use super::remote;
-use super::sample::refuse;
-use super::testing::{self, JobFlags, Source, SuiteFlags};
+use super::testing::{self, JobFlags, Source};
 
 #[derive(clap::Args)]
+#[command(mut_arg("shard", |flag| flag.hide(true)), mut_arg("durations", |flag| flag.hide(true)))]
 pub struct Arguments {
     /// A folder that `fewest run -o` wrote. It is only read
-    #[arg(value_name = "DIR")]
+    #[arg(index = 1, value_name = "DIR")]
     results: PathBuf,
     /// The model of that run
     #[arg(long, value_name = "MODEL")]
@@ -20,8 +23,8 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     from: Option<super::input::Reader>,
     /// The size of the combinations to cover again where failures hid them [default: the suite's]
-    #[arg(short = 't', long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=6))]
-    strength: Option<u8>,
+    #[arg(short = 't', long, value_name = "N", value_parser = strength)]
+    strength: Option<usize>,
     /// Choose among trials that are equally good
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,

@@ -35,11 +35,19 @@ fn is_overheard(note: impl FnOnce(&mut Overheard)) -> bool {
 
 /// Writes data. A reader that has seen enough, as `head` has, is no failure.
 pub fn print(data: &[u8]) -> Result<(), Failure> {
-    if is_overheard(|heard| heard.data.extend(data)) {
+    stream(|out| out.write_all(data))
+}
+
+/// As [`print`], for data that is made as it is written.
+pub fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    if has_listener() {
+        let mut data = Vec::new();
+        write(&mut data)?;
+        is_overheard(|heard| heard.data.extend(data));
         return Ok(());
     }
-    let mut stdout = io::stdout().lock();
-    unless_closed(stdout.write_all(data).and_then(|()| stdout.flush()))
+    let mut stdout = io::BufWriter::new(io::stdout().lock());
+    unless_closed(write(&mut stdout).and_then(|()| stdout.flush()))
         .map_err(|error| Failure::Unfinished(format!("cannot write to standard output: {error}")))
 }
 

@@ -51,9 +51,10 @@ impl Watch {
     }
 }
 
-fn new_bar() -> Option<ProgressBar> {
+/// A bar that goes when it is dropped, if there is a terminal to show it.
+pub fn progress_bar(steps: u64) -> Option<ProgressBar> {
     let style = ProgressStyle::with_template("{bar:24} {elapsed:>3} {wide_msg}").ok()?;
-    let bar = || ProgressBar::new(BAR_STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = || ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear);
     io::stderr().is_terminal().then(bar)
 }
 
@@ -62,7 +63,7 @@ impl Watcher for Watch {
         if self.start.elapsed() < PATIENCE {
             return;
         }
-        let Some(bar) = self.bar.get_or_init(new_bar) else { return };
+        let Some(bar) = self.bar.get_or_init(|| progress_bar(BAR_STEPS)) else { return };
         let (share, message) = match progress {
             Progress::Building { share } => (share, "building a first suite".to_owned()),
             Progress::Searching { rows, share } => {

@@ -4,6 +4,8 @@
 mod audio;
 mod bad_input;
 mod docs;
+mod flags;
+mod floors;
 mod formats;
 mod generate;
 mod keep;

@@ -146,7 +146,6 @@ fn what_cannot_run_is_refused_before_anything_does() {
         ("--suite bad.tsv -- ./t {OS}", "test 2 (bad.tsv:3) cannot be completed"),
         ("--baseline nope -- ./t {OS}", "does not exist"),
         ("--baseline . -- ./t {OS}", "no folder of results"),
-        ("--method sobol -n 4 --effort 2 -- ./t {OS}", "--effort is not for sampling"),
         ("", "no command"),
     ] {
         folder.exits(2, &format!("run m.pict -o results {words}")).says(message);

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 pub use self::compare::{Mismatch, Observation};
 pub use self::json::{arguments, expectation, request};
-pub use self::read::{Recorded, read_suite, tested_machines};
+pub use self::read::{Recorded, Stored, play_suite, read_suite};
 pub use self::write::{ids, spelled, write};
 use crate::goal::Obligation;
 use crate::interpreter::{Guesses, Input, Interpreter, Step};

@@ -32,9 +32,22 @@ struct Written {
     steps: Vec<Json>,
 }
 
-/// The names of the machines that a file has tests of.
-pub fn tested_machines(path: &Path) -> Result<Vec<String>, Diagnostic> {
-    Ok(read(path)?.into_iter().filter_map(|written| written.machine).unique().collect())
+/// The tests of a file, before they are played.
+pub struct Stored {
+    name: String,
+    tests: Vec<Written>,
+}
+
+impl Stored {
+    /// Reads the file once, as it may be a pipe.
+    pub fn read(path: &Path) -> Result<Stored, Diagnostic> {
+        Ok(Stored { name: path.display().to_string(), tests: read(path)? })
+    }
+
+    /// The names of the machines that it has tests of.
+    pub fn machines(&self) -> Vec<String> {
+        self.tests.iter().filter_map(|written| written.machine.clone()).unique().collect()
+    }
 }
 
 fn read(path: &Path) -> Result<Vec<Written>, Diagnostic> {
@@ -62,7 +75,16 @@ pub fn read_suite<'m>(
     others: &[String],
     is_strict: bool,
 ) -> Result<Vec<Recorded<'m>>, Diagnostic> {
-    let (name, written) = (path.display(), read(path)?);
+    play_suite(Stored::read(path)?, interpreters, others, is_strict)
+}
+
+/// As [`read_suite`], for a file that has been read.
+pub fn play_suite<'m>(
+    Stored { name, tests: written }: Stored,
+    interpreters: &[&Interpreter<'m>],
+    others: &[String],
+    is_strict: bool,
+) -> Result<Vec<Recorded<'m>>, Diagnostic> {
     // The only machine of a file may have been renamed since.
     let is_of_one = written.iter().filter_map(|own| own.machine.as_ref()).all_equal();
     let play = |written: Written| {

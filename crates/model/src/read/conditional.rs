@@ -130,16 +130,8 @@ fn question(expr: &Expr) -> Option<usize> {
 fn mentioned(expr: &Expr, counts_questions: bool, found: &mut Vec<usize>) {
     match expr {
         _ if !counts_questions && question(expr).is_some() => {}
-        Expr::Const(_) => {}
         Expr::Var(parameter) | Expr::Among(parameter, _) => found.push(*parameter),
-        Expr::Not(operand) => mentioned(operand, counts_questions, found),
-        Expr::And(operands) | Expr::Or(operands) => {
-            operands.iter().for_each(|operand| mentioned(operand, counts_questions, found));
-        }
-        Expr::Iff(left, right) | Expr::Compare(_, left, right) | Expr::Compute(_, left, right) => {
-            mentioned(left, counts_questions, found);
-            mentioned(right, counts_questions, found);
-        }
+        _ => expr.operands().for_each(|operand| mentioned(operand, counts_questions, found)),
     }
 }
 

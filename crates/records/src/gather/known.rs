@@ -47,6 +47,7 @@ impl From<Known> for Gathered {
             names: tests.iter().map(usize::to_string).collect(),
             evidence,
             has_levels: false,
+            has_strength: false,
             has_list: true,
             is_new: vec![false; tests.len()],
             deleted: 0,

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use fewest_model::{Diagnostic, Space, SuiteFile};
 use fewest_rank::{Build, Evidence, Explained, Level, Replay, Score, Technique};
 pub use known::Known;
-pub use reader::gather;
+pub use reader::{gather, is_model};
 
 /// Where the evidence comes from.
 #[derive(Clone, Debug, Default)]
@@ -50,6 +50,8 @@ pub struct Gathered {
     pub evidence: Evidence,
     /// Whether the coverage is of code, so that [`Sources::level`] matters.
     pub has_levels: bool,
+    /// Whether the coverage is of combinations of values, so that [`Sources::strength`] matters.
+    pub has_strength: bool,
     /// Whether a list gave the tests and their input order.
     pub has_list: bool,
     /// Whether each test is on today's list and in no other input.

@@ -1,6 +1,6 @@
 //! Hands each file to its reader, and then puts together what they found.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fewest_mcdc::{Formulas, Suite as Measured};
 use fewest_model::{Diagnostic, Diagnostics, Source, Space, SuiteFile, parse_suite, read_model};
@@ -22,12 +22,14 @@ use crate::{Names, list};
 const MODEL_ENDINGS: [&str; 10] =
     ["bool", "pict", "acts", "ctw", "ctwedge", "casa", "citmodel", "cnf", "dimacs", "toml"];
 
+/// Whether an input is taken for a model, by its ending.
+pub fn is_model(path: &Path) -> bool {
+    path.extension().is_some_and(|own| MODEL_ENDINGS.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+}
+
 /// Reads all sources, and matches the names that they give to tests.
 pub fn gather(sources: &Sources) -> Result<Gathered, Diagnostics> {
-    let is_model = |path: &&PathBuf| {
-        path.extension().is_some_and(|own| MODEL_ENDINGS.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
-    };
-    let (models, inputs): (Vec<_>, Vec<_>) = sources.inputs.iter().partition(is_model);
+    let (models, inputs): (Vec<_>, Vec<_>) = sources.inputs.iter().partition(|path| is_model(path));
     let model = sources
         .model
         .iter()
@@ -285,6 +287,8 @@ impl<'a> Reader<'a> {
             names: tests.into_iter().collect(),
             evidence,
             has_levels: matches!(elements, Some(Elements::Code { .. })),
+            has_strength: matches!(elements, Some(Elements::Combinations))
+                && paired.as_ref().is_none_or(|own| own.suite.decisions.is_empty()),
             has_list: deleted.is_some(),
             is_new,
             deleted: deleted.unwrap_or(0),

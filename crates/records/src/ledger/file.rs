@@ -1,8 +1,7 @@
 //! The ledger as a file: a line with the version, a CRC-32 of the rest, and the rest in postcard's encoding.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
+use std::{fs, io};
 
 use super::Ledger;
 
@@ -58,12 +57,6 @@ impl Ledger {
 
     /// Replaces the file at `path` in one step, so that another session reads either ledger whole.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().unwrap_or(&path);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-        file.write_all(&self.to_bytes())?;
-        file.persist(&path)?;
-        Ok(())
+        fewest_model::files::store(path, &self.to_bytes())
     }
 }

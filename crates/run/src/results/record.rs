@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use blake3::Hash;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::{Results, Run};
 use crate::{End, Execution, Judgement, Outcome, Output, Values};
@@ -35,18 +35,9 @@ struct Trace {
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
-    #[serde(serialize_with = "write_hash", deserialize_with = "read_hash")]
+    #[serde(with = "crate::hex_hash")]
     hash: Hash,
     size: u64,
-}
-
-fn write_hash<S: Serializer>(hash: &Hash, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&hash.to_hex())
-}
-
-/// A hash names a file, so nothing else may pass for one.
-fn read_hash<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Hash, D::Error> {
-    Hash::from_hex(String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 impl Record {

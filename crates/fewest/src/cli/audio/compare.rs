@@ -3,10 +3,11 @@
 use fewest::audio::{ACROSS_PLATFORMS, Recorded, Tolerance, changes};
 use fewest::run::{Change, Results};
 
+use crate::cli::flags::refuse;
+use crate::cli::flags::values::size;
 use crate::cli::outcome::Failure;
-use crate::cli::sample::refuse;
 use crate::cli::terminal;
-use crate::cli::testing::{CriteriaFlags, size};
+use crate::cli::testing::CriteriaFlags;
 
 #[derive(clap::Args)]
 pub struct SoundFlags {

@@ -8,11 +8,10 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::PluginFlags;
+use crate::cli::answer::JSON_VERSION;
 use crate::cli::outcome::{Failure, Verdict};
 use crate::cli::terminal;
 use crate::cli::wording::printable;
-
-const VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,7 +21,7 @@ pub struct Arguments {
     /// The id or name of the plugin, in a file that holds several
     #[arg(long, value_name = "ID")]
     plugin: Option<String>,
-    /// Print it as JSON
+    /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
@@ -35,7 +34,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Failure> {
     let text = if arguments.json {
         let values = |own: &fewest::model::Parameter| own.choices.iter().map(|choice| choice.json()).collect_vec();
         let settings: serde_json::Value = settings.iter().map(|own| (own.name.clone(), values(own))).collect();
-        let mut all = json!({"version": VERSION});
+        let mut all = json!({"version": JSON_VERSION});
         let fields = json!(Description { parameters: model.controls().to_vec(), ..description.clone() });
         fields.as_object().into_iter().flatten().for_each(|(key, value)| all[key] = value.clone());
         all["settings"] = settings;

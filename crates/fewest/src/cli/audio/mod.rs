@@ -10,9 +10,9 @@ use fewest::audio::{self, Clip, Description, Launcher, Model, Plugin};
 use fewest::run::process::Limits;
 use itertools::Itertools;
 
-use super::generate::duration;
+use super::flags::refuse;
+use super::flags::values::duration;
 use super::outcome::Failure;
-use super::sample::refuse;
 use super::wording::printable;
 
 /// The hidden command that makes this program a worker.

@@ -8,29 +8,23 @@ use fewest::machines::survey::{Options, Survey};
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::{JSON_VERSION, MOST_LISTED};
+use crate::cli::answer::{JSON_VERSION, Outlets, faults};
+use crate::cli::flags::refuse;
 use crate::cli::input::ModelFlags;
 use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::pages::Pages;
 use crate::cli::terminal;
 use crate::cli::wording::{counted, printable};
 
 /// The most steps of a witness that text shows.
 const MOST_SHOWN: usize = 20;
 
-pub fn run(
-    model: &Model,
-    named: &ModelFlags,
-    is_json: bool,
-    lists_all: bool,
-    pages: Pages,
-) -> Result<Verdict, Failure> {
-    crate::cli::sample::refuse(&[named.machines.for_leaves()], "is for --goal leaves")?;
+pub fn run(model: &Model, named: &ModelFlags, outlets: Outlets) -> Result<Verdict, Failure> {
+    refuse(&[named.machines.for_leaves()], "is for --goal leaves")?;
     let surveys = named.machines.survey(model, Options { is_thorough: true, ..Options::default() });
     let findings = surveys.iter().map(Survey::findings).collect_vec();
     let all = surveys.iter().zip(&findings).flat_map(|(survey, own)| own.iter().map(move |finding| (survey, finding)));
-    let listed = all.clone().take(if lists_all { usize::MAX } else { MOST_LISTED }).collect_vec();
-    let output = match is_json {
+    let listed = all.clone().take(outlets.most_listed()).collect_vec();
+    let output = match outlets.is_json {
         true => format!("{}\n", json(&surveys, &listed)),
         false => listed.iter().map(|(survey, finding)| text(&super::prefix(&surveys, survey), finding)).collect(),
     };
@@ -40,14 +34,11 @@ pub fn run(
         .zip(&findings)
         .map(|(survey, own)| super::prefix(&surveys, survey) + &closing_line(survey, own))
         .join("\n");
-    super::report(pages, named.page("check", &lines, listed.is_empty()), || {
-        Ok(json(&surveys, &listed).to_string().into())
-    })?;
-    terminal::say(&lines);
-    if listed.len() < all.count() {
-        terminal::say("--all lists all findings");
-    }
-    Ok(if listed.is_empty() { Verdict::AllIsWell } else { Verdict::Findings })
+    let (page, rest) =
+        (outlets.page("check", &lines, listed.is_empty()), outlets.beyond_list(all.count() as u64, "faults"));
+    super::report(outlets.pages, page, || Ok(json(&surveys, &listed).to_string().into()))?;
+    terminal::say(&(lines + &rest));
+    Ok(Verdict::of(listed.is_empty()))
 }
 
 fn text(prefix: &str, finding: &Finding) -> String {
@@ -83,7 +74,7 @@ fn closing_line(survey: &Survey, findings: &[Finding]) -> String {
     let transitions = machine.transitions.iter().filter(|transition| !transition.is_implicit).count();
     let mut line = format!(
         "{} in {} and {}",
-        if findings.is_empty() { "no faults".to_owned() } else { counted(findings.len() as u64, "finding") },
+        faults(findings.len()),
         counted(states as u64, "state"),
         counted(transitions as u64, "transition"),
     );

@@ -11,21 +11,14 @@ use fewest::machines::survey::{Options, Reach, Survey};
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::{Diagram, JSON_VERSION, MOST_LISTED, cover_leaves};
-use crate::cli::input::{self, GoalFlags, ModelFlags};
+use super::{Diagram, cover_leaves};
+use crate::cli::answer::{JSON_VERSION, Outlets, and_invalid};
+use crate::cli::flags::goal::GoalFlags;
+use crate::cli::flags::{self, refuse};
+use crate::cli::input::ModelFlags;
 use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::pages::Pages;
-use crate::cli::sample::refuse;
 use crate::cli::terminal;
-use crate::cli::wording::{self, counted, number, printable};
-
-/// How the result is shown.
-pub struct Showing {
-    pub is_json: bool,
-    pub lists_all: bool,
-    pub diagram: Option<Diagram>,
-    pub pages: Pages,
-}
+use crate::cli::wording::{self, printable};
 
 /// A suite, and all that was found out about it.
 struct Measured<'s, 'm> {
@@ -44,9 +37,10 @@ pub fn run(
     named: &ModelFlags,
     goal: &GoalFlags,
     suite: &Path,
-    showing: Showing,
+    diagram: Option<Diagram>,
+    outlets: Outlets,
 ) -> Result<Verdict, Failure> {
-    let (is_leaves, goal) = (matches!(goal.goal, Some(input::Goal::Leaves)), goal.for_machines()?);
+    let (is_leaves, goal) = (matches!(goal.goal, Some(flags::goal::Goal::Leaves)), goal.for_machines()?);
     refuse(&[named.machines.for_leaves()][..usize::from(!is_leaves)], "is for --goal leaves")?;
     let surveys = named.machines.survey(model, Options { goal, ..Options::default() });
     let tests = super::read_tests(model, &surveys, suite, true)?;
@@ -62,22 +56,24 @@ pub fn run(
         owed.into_iter().filter(|own| !covered.contains(own)).map(move |own| (survey, own))
     });
     let (missing, met) = (missing.collect(), covered.iter().flatten().filter(|&&own| goal.owes(own)).count());
-    let most_listed = if showing.lists_all { usize::MAX } else { MOST_LISTED };
+    let most_listed = outlets.most_listed();
     let measured = Measured { surveys: &surveys, goal, tests, covered, met, missing, most_listed };
     if is_leaves {
         let leaves = cover_leaves::Measured::new(&surveys, named.machines.bounds(), &measured.tests);
-        return measured.show_leaves(&leaves, named, showing);
+        return measured.show_leaves(&leaves, diagram, outlets);
     }
-    let output = match showing.diagram {
+    let output = match diagram {
         Some(diagram) => diagram.draw(&super::drawings(&surveys, Some(&measured.covered))),
-        None if showing.is_json => format!("{}\n", measured.json()),
+        None if outlets.is_json => format!("{}\n", measured.json()),
         None => measured.text(),
     };
     terminal::print(output.as_bytes())?;
     let (line, is_well) = (measured.closing_line(), measured.missing.is_empty() && measured.invalid().count() == 0);
-    super::report(showing.pages, named.page("cover", &line, is_well), || Ok(measured.json().to_string().into()))?;
-    terminal::say(&line);
-    Ok(if is_well { Verdict::AllIsWell } else { Verdict::Findings })
+    let page = outlets.page("cover", &line, is_well);
+    let rest = outlets.beyond_list(measured.missing.len() as u64, "that are missing");
+    super::report(outlets.pages, page, || Ok(measured.json().to_string().into()))?;
+    terminal::say(&(line + &rest));
+    Ok(Verdict::of(is_well))
 }
 
 impl Measured<'_, '_> {
@@ -96,12 +92,12 @@ impl Measured<'_, '_> {
     fn show_leaves(
         &self,
         leaves: &cover_leaves::Measured,
-        named: &ModelFlags,
-        showing: Showing,
+        diagram: Option<Diagram>,
+        outlets: Outlets,
     ) -> Result<Verdict, Failure> {
-        let output = match showing.diagram {
+        let output = match diagram {
             Some(diagram) => diagram.draw_trees(&leaves.trees),
-            None if showing.is_json => {
+            None if outlets.is_json => {
                 let mut json = self.json();
                 leaves.fill(&mut json, self.most_listed);
                 format!("{json}\n")
@@ -114,10 +110,12 @@ impl Measured<'_, '_> {
         };
         terminal::print(output.as_bytes())?;
         let is_well = leaves.missing.is_empty() && self.invalid().count() == 0;
-        let page = named.page("cover", &leaves.account, is_well);
-        super::report(showing.pages, page, || Ok(self.json().to_string().into()))?;
-        terminal::say(&leaves.account);
-        Ok(if is_well { Verdict::AllIsWell } else { Verdict::Findings })
+        let line = leaves.account.clone() + &and_invalid(self.invalid().count());
+        let page = outlets.page("cover", &line, is_well);
+        let rest = outlets.beyond_list(leaves.missing.len() as u64, "that are missing");
+        super::report(outlets.pages, page, || Ok(self.json().to_string().into()))?;
+        terminal::say(&(line + &rest));
+        Ok(Verdict::of(is_well))
     }
 
     fn text(&self) -> String {
@@ -160,13 +158,7 @@ impl Measured<'_, '_> {
 
     fn closing_line(&self) -> String {
         let required = self.met + self.missing.len();
-        let mut line = wording::coverage(self.tests.len(), self.met as u64, required as u64, self.goal.noun());
-        if let count @ 1.. = self.invalid().count() {
-            line += &format!("; {}", counted(count as u64, "invalid test"));
-        }
-        if self.missing.len() > self.most_listed {
-            line += &format!("; --all lists all {} that are missing", number(self.missing.len() as u64));
-        }
-        line
+        wording::coverage(self.tests.len(), self.met as u64, required as u64, self.goal.noun())
+            + &and_invalid(self.invalid().count())
     }
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::Diagram;
 use super::leaves::{self, Plan};
-use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::outcome::{Failure, Verdict, bad_input};
 use crate::cli::terminal;
 use crate::cli::wording::{self, counted, printable};
 
@@ -95,7 +95,7 @@ impl<'s, 'm> Chosen<'s, 'm> {
                 |own: &Option<(f64, String)>| json!(own.as_ref().map(|own| json!({"priority": own.0, "why": own.1})));
             head["priorities"] = self.priorities.iter().map(priority).collect();
         }
-        suite::write(&self.tests, format, head).map_err(|error| Failure::BadInput(error.to_string()))
+        suite::write(&self.tests, format, head).map_err(bad_input)
     }
 
     /// The trees, or else the machines with what the tests cover.

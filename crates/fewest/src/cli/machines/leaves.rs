@@ -10,22 +10,23 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::MachineFlags;
-use crate::cli::input::{Goal, GoalFlags};
-use crate::cli::outcome::Failure;
-use crate::cli::ranking::selection::SelectionFlags;
-use crate::cli::ranking::{self, diagnosed};
-use crate::cli::sample::refuse;
+use crate::cli::flags::goal::{Goal, GoalFlags};
+use crate::cli::flags::refuse;
+use crate::cli::flags::selection::SelectionFlags;
+use crate::cli::outcome::{Failure, diagnosed};
+use crate::cli::ranking;
 use crate::cli::wording::{self, counted, number, printable};
 
 #[derive(Default, clap::Args)]
+#[command(next_help_heading = "State machines")]
 pub struct LeafFlags {
     /// How to rank the leaves: fuzzy, another technique, or a TOML file [default: the most new symbolic states first]
-    #[arg(long, help_heading = "State machines", value_name = "NAME|FILE")]
+    #[arg(long, value_name = "NAME|FILE")]
     technique: Option<String>,
     #[command(flatten)]
     selection: SelectionFlags,
     /// Say for each leaf its fuzzy priority and the rules that fired
-    #[arg(long, help_heading = "State machines")]
+    #[arg(long)]
     explain: bool,
 }
 
@@ -49,9 +50,10 @@ pub struct Leaves<'m> {
 }
 
 impl LeafFlags {
-    pub fn given(&self) -> [(&str, bool); 3] {
+    pub fn given(&self) -> [(&str, bool); 4] {
         let Self { technique, selection, explain } = self;
-        [("--technique", technique.is_some()), ("a selection", selection.is_given()), ("--explain", *explain)]
+        let [top, threshold] = selection.given();
+        [("--technique", technique.is_some()), top, threshold, ("--explain", *explain)]
     }
 
     /// The plan, if leaves are the goal. They are when no other is named and a flag is about them.

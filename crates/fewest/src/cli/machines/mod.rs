@@ -16,33 +16,29 @@ use fewest::machines::read::Model;
 use fewest::machines::suite::{self, Recorded, Refusal, Test};
 use fewest::machines::survey::{Options, Reach, Survey};
 use fewest::machines::tree::{Bounds, Tree};
-use fewest::model::Diagnostic;
 use fewest::report::Page;
 use itertools::Itertools;
 
-use super::outcome::Failure;
+use super::flags::values::count;
+use super::outcome::{Failure, diagnosed};
 use super::pages::{self, Pages};
 use super::terminal;
 use super::wording::{counted, printable, some_of};
-
-const JSON_VERSION: u32 = 1;
-
-/// How many findings or missing things are listed without `--all`.
-const MOST_LISTED: usize = 1000;
 
 /// How many tests `--keep` names as it drops them.
 const MOST_DROPPED_SHOWN: usize = 20;
 
 #[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "State machines")]
 pub struct MachineFlags {
     /// Take only this capsule or chart of the model [default: each in turn]
-    #[arg(long, help_heading = "State machines", value_name = "NAME")]
+    #[arg(long, value_name = "NAME")]
     pub capsule: Option<String>,
     /// Explore at most N configurations or symbolic states of a machine [default: 100,000]
-    #[arg(long, help_heading = "State machines", value_name = "N", value_parser = crate::cli::sample::count::<NonZeroUsize>)]
+    #[arg(long, value_name = "N", value_parser = count::<NonZeroUsize>)]
     max_states: Option<NonZeroUsize>,
     /// End each path of the symbolic execution tree after N steps
-    #[arg(long, help_heading = "State machines", value_name = "N")]
+    #[arg(long, value_name = "N")]
     max_steps: Option<usize>,
 }
 
@@ -170,8 +166,8 @@ pub fn still_valid<'m>(
     path: &Path,
     output: Option<&Path>,
 ) -> Result<Vec<Test<'m>>, Failure> {
-    let diagnosed = |error: Diagnostic| Failure::Diagnosed(error.to_string());
-    let tested = suite::tested_machines(path).map_err(diagnosed)?;
+    let stored = suite::Stored::read(path).map_err(diagnosed)?;
+    let tested = stored.machines();
     let is_surveyed = |name: &&String| surveys.iter().any(|survey| survey.machine().name == **name);
     let (left_out, gone): (Vec<_>, Vec<_>) =
         tested.iter().filter(|name| !is_surveyed(name)).cloned().partition(|name| model.left_out.contains(name));
@@ -184,7 +180,7 @@ pub fn still_valid<'m>(
     gone.iter()
         .for_each(|name| terminal::say(&printable(&format!("dropped the tests of {name}, which the model lacks"))));
     let interpreters = surveys.iter().map(|survey| &survey.interpreter).collect_vec();
-    let recorded = suite::read_suite(path, &interpreters, &[left_out, gone].concat(), true).map_err(diagnosed)?;
+    let recorded = suite::play_suite(stored, &interpreters, &[left_out, gone].concat(), true).map_err(diagnosed)?;
     let (mut kept, mut dropped) = (Vec::new(), 0);
     for (Recorded { test, refusal }, number) in recorded.into_iter().zip(1..) {
         let Some((step, Refusal::Invalid(why) | Refusal::Guess(why))) = refusal else {
@@ -208,6 +204,5 @@ pub fn read_tests<'m>(
     is_strict: bool,
 ) -> Result<Vec<Recorded<'m>>, Failure> {
     let interpreters = surveys.iter().map(|survey| &survey.interpreter).collect_vec();
-    suite::read_suite(path, &interpreters, &model.left_out, is_strict)
-        .map_err(|error| Failure::Diagnosed(error.to_string()))
+    suite::read_suite(path, &interpreters, &model.left_out, is_strict).map_err(diagnosed)
 }

@@ -7,13 +7,10 @@ use fewest::model::read_suite;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::Outlets;
-use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::ranking::diagnosed;
+use crate::cli::answer::{JSON_VERSION, Outlets, faults};
+use crate::cli::outcome::{Failure, Verdict, diagnosed};
 use crate::cli::wording::{counted, number, printable};
-use crate::cli::{input, terminal};
-
-const JSON_VERSION: u32 = 1;
+use crate::cli::{flaws, terminal};
 
 /// The tests, what they cover, and a closing line about that.
 pub fn generate(
@@ -40,7 +37,7 @@ pub fn generate(
 
 pub fn cover(formulas: &Formulas, suite: &Path, criterion: Criterion, outlets: Outlets) -> Result<Verdict, Failure> {
     let file = read_suite(suite, &formulas.lenient_space()).map_err(diagnosed)?;
-    input::warn_about_suite(&formulas.space, &file);
+    flaws::warn_about_suite(&formulas.space, &file);
     let (suite, invalid) = formulas.evaluate(&file, criterion);
     super::cover(&suite, &invalid, outlets)
 }
@@ -61,9 +58,8 @@ pub fn check(formulas: &Formulas, outlets: Outlets) -> Result<Verdict, Failure> 
         text.iter().join("")
     };
     terminal::print(output.as_bytes())?;
-    let faults = if text.is_empty() { "no faults".to_owned() } else { counted(text.len() as u64, "fault") };
-    let line = format!("{faults} in {}", counted(formulas.decisions.len() as u64, "formula"));
+    let line = format!("{} in {}", faults(text.len()), counted(formulas.decisions.len() as u64, "formula"));
     super::draw(outlets.pages, "check", outlets.subject, &line, &report)?;
     terminal::say(&line);
-    Ok(if text.is_empty() { Verdict::AllIsWell } else { Verdict::Findings })
+    Ok(Verdict::of(text.is_empty()))
 }

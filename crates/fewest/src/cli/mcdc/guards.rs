@@ -8,7 +8,7 @@ use fewest::machines::survey::{Options, Survey};
 use fewest::mcdc::{Criterion, Suite};
 use itertools::Itertools;
 
-use super::Outlets;
+use crate::cli::answer::Outlets;
 use crate::cli::input::ModelFlags;
 use crate::cli::outcome::{Failure, Verdict};
 use crate::cli::wording::{printable, some_of};

@@ -9,9 +9,9 @@ use fewest::mcdc::{Criterion, Report, Suite};
 use fewest::model::Source;
 use itertools::Itertools;
 
-use super::outcome::{Failure, Verdict};
+use super::answer::{Outlets, and_invalid};
+use super::outcome::{Failure, Verdict, diagnosed};
 use super::pages::Pages;
-use super::ranking::diagnosed;
 use super::terminal;
 use super::wording::{self, counted, printable};
 
@@ -20,16 +20,8 @@ pub fn no_model(path: &Path) -> Failure {
     Failure::BadInput(format!("{} holds tests and is no model; `cover`, `order` and `reduce` take it", path.display()))
 }
 
-/// Where a measurement goes.
-pub struct Outlets<'a> {
-    /// The model's name.
-    pub subject: &'a Path,
-    pub is_json: bool,
-    pub pages: Pages,
-}
-
 pub fn verdict(report: &Report) -> Verdict {
-    if report.missing.is_empty() && report.invalid.is_empty() { Verdict::AllIsWell } else { Verdict::Findings }
+    Verdict::of(report.missing.is_empty() && report.invalid.is_empty())
 }
 
 /// "4 tests cover all 3 conditions by unique-cause MC/DC".
@@ -83,9 +75,7 @@ pub fn cover(suite: &Suite, invalid: &[(usize, String)], outlets: Outlets) -> Re
     if !report.impossible.is_empty() {
         line += &format!("; {} can have no pair", counted(report.impossible.len() as u64, "more condition"));
     }
-    if !invalid.is_empty() {
-        line += &format!("; {}", counted(invalid.len() as u64, "invalid test"));
-    }
+    line += &and_invalid(invalid.len());
     draw(outlets.pages, "cover", outlets.subject, &line, &report)?;
     terminal::say(&line);
     Ok(verdict(&report))
@@ -109,7 +99,7 @@ pub fn cover_measured(
 
 /// The refusal of `cover` without a suite.
 pub fn needs_suite(model: &Path) -> Failure {
-    Failure::BadInput(match model.is_file() || model.join("fewest.toml").exists() {
+    Failure::BadInput(match model.is_file() || model == "-" || model.join("fewest.toml").exists() {
         true => format!("give the suite that is to be measured against {}", model.display()),
         false => format!(
             "give a SUITE; or, if tests ran with FEWEST_MCDC={}, they measured no decision: is the feature for \

@@ -5,7 +5,7 @@ use fewest::records::Gathered;
 use fewest::report::{Curves, Line, List, Page, Role, Tests};
 use itertools::Itertools;
 
-use crate::cli::input::brief;
+use crate::cli::flaws::brief;
 use crate::cli::wording::{self, number};
 
 /// An order, under the name that a legend gives it.

@@ -2,7 +2,7 @@
 
 use fewest::model::SuiteFormat;
 use fewest::report::{Curves, Gap, Line, List, Map, MapCell, Page, Reach, Rule, Rules, Tests, Tone};
-use fewest::tables::{self, Case, Coverage, Finding, FindingKind, Goal, Model, Table, Test, Value};
+use fewest::tables::{self, Coverage, Finding, FindingKind, Goal, Model, Table, Test};
 use itertools::Itertools;
 
 use super::unfinished;
@@ -91,8 +91,7 @@ fn map(map: tables::Map) -> Map {
 }
 
 pub fn generated(page: Page, model: &Model, tests: &[Test], goal: Goal) -> Result<Page, Failure> {
-    let cases = tests.iter().map(|test| Case { inputs: test.inputs.clone(), expected: Value::record([]) });
-    with_suite(page, model, tests, goal, &model.cover(&cases.collect_vec(), goal))
+    with_suite(page, model, tests, goal, &choose::measure(model, tests, goal))
 }
 
 /// Adds the curve, the tables with the first test of each rule, and the tests.

@@ -15,8 +15,9 @@ use fewest::model::{Diagnostic, Model, PartialRow, PictDeclarations, Source, Spa
 use flags::{Flags, Order};
 use itertools::Itertools;
 
+use super::flaws::{self, warn};
 use super::outcome::Failure;
-use super::{input, machine, terminal};
+use super::{resources, terminal};
 
 const USAGE: &str = "\
 Usage: pict model [options]
@@ -99,9 +100,9 @@ fn suite(model: &Path, flags: &[OsString]) -> Result<String, Exit> {
         strength,
         budget: if flags.is_hurried { Budget::Fast } else { Options::default().budget },
         seed: flags.random_seed.unwrap_or(0).into(),
-        threads: machine::cores(),
+        threads: resources::cores(),
         keep,
-        memory: machine::memory(),
+        memory: resources::memory(),
         ..Options::default()
     };
     let mut generated = generate(&space, &options, &Unwatched).map_err(|error| explain(&error, &space))?;
@@ -143,7 +144,7 @@ fn strength(space: &Space, order: Order) -> Result<usize, String> {
 fn explain(error: &GenerateError, space: &Space) -> Exit {
     match error {
         GenerateError::Contradiction => {
-            let causes = input::causes(space, &fewest::verify::contradiction(space).unwrap_or_default());
+            let causes = flaws::causes(space, &fewest::verify::contradiction(space).unwrap_or_default());
             Exit::BadConstraints.because(format_args!("{error}:{causes}"))
         }
         GenerateError::TooLarge { fitting_strength: Some(strength), .. } => {
@@ -171,8 +172,4 @@ fn unused_values(space: &Space, generated: &Generated) -> Option<Diagnostic> {
     });
     let unused = unused.format(", ").to_string();
     (!unused.is_empty()).then(|| Diagnostic::error(format!("the constraints rule out {unused}")).into_warning())
-}
-
-fn warn(warnings: &[Diagnostic]) {
-    terminal::say(&warnings.iter().map(input::brief).join("\n"));
 }

@@ -1,23 +1,25 @@
 //! What `order`, `reduce` and `score` share: their inputs, techniques and budgets.
 
+pub mod models;
 pub mod output;
-pub mod selection;
 
 use std::path::{Path, PathBuf};
 
 use fewest::model::{Diagnostic, Source};
 use fewest::rank::{self, Budget, Technique};
-use fewest::records::{Gathered, Sources, gather};
+use fewest::records::{Gathered, Sources, gather, is_model};
 use itertools::Itertools;
 
-use super::outcome::Failure;
-pub use super::wording::seconds;
+use super::flags::goal::Goal;
+use super::flags::values::strength;
+use super::flags::{ignore, refuse};
+use super::outcome::{Failure, diagnosed};
 use super::wording::{counted, printable};
-use super::{generate, terminal};
+use super::{flaws, terminal};
 
 #[derive(clap::Args)]
 pub struct SourceFlags {
-    /// Per-test coverage (a matrix, coverage.py, lcov, Go, JaCoCo), JUnit XML, a history, a generated suite, or folders
+    /// Per-test coverage (a matrix, coverage.py, lcov, Go, JaCoCo), JUnit XML, a history, a generated suite, or folders; `-` is standard input
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// Past runs, oldest first: JUnit XML, or a table with the columns build, test, duration and failed
@@ -45,11 +47,11 @@ pub struct SourceFlags {
     #[arg(long, value_name = "MODEL")]
     model: Option<PathBuf>,
     /// How many parameters a generated suite's combinations join [default: the model's own, or 2]
-    #[arg(short = 't', long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=6))]
-    strength: Option<u8>,
+    #[arg(short = 't', long, value_name = "N", value_parser = strength)]
+    strength: Option<usize>,
     /// The kind of MC/DC to keep, for tests with decisions: mcdc or masking-mcdc [default: the suite's own]
     #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true)]
-    goal: Option<super::input::Goal>,
+    goal: Option<Goal>,
     /// Choose among random orders, or among subsets that are about equally good
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -66,21 +68,33 @@ enum Level {
 impl SourceFlags {
     /// Reads everything and shows the warnings. `level` is the technique's.
     pub fn gather(&self, level: Option<rank::Level>) -> Result<Gathered, Failure> {
-        gather_aloud(&self.sources(level)?)
+        let sources = self.sources()?;
+        if let Some(error) = self.model.as_deref().and_then(models::of_other_kind) {
+            return Err(diagnosed(error));
+        }
+        if self.model.is_some() || self.inputs.iter().any(|path| is_model(path)) {
+            return gather_aloud(sources, level);
+        }
+        // Such a model may well pass for a list of tests or a matrix.
+        if let Some(error) = models::in_text_file(&self.inputs) {
+            return Err(diagnosed(error));
+        }
+        // A table of past runs may read as a model too, so the reader's own error stands.
+        gather_aloud(sources, level).inspect_err(|_| flaws::warn(&models::guess(&self.inputs)))
     }
 
     /// The same without the warnings, for a second reading.
     pub fn gather_quietly(&self, level: Option<rank::Level>) -> Result<Gathered, Failure> {
-        gather(&self.sources(level)?).map_err(diagnosed)
+        terminal::overhear(|| self.gather(level)).0
     }
 
-    fn sources(&self, level: Option<rank::Level>) -> Result<Sources, Failure> {
+    fn sources(&self) -> Result<Sources, Failure> {
         if self.files().next().is_none() {
             let message = "there is no input; give per-test coverage, JUnit XML or --history FILE";
             return Err(Failure::BadInput(message.to_owned()));
         }
         let has_other_goal = self.goal.is_some_and(|goal| goal.criterion().is_none());
-        super::sample::refuse(&[("--goal", has_other_goal)], "takes mcdc or masking-mcdc here")?;
+        refuse(&[("--goal", has_other_goal)], "takes mcdc or masking-mcdc here")?;
         let stated = self.level.map(|level| match level {
             Level::Line => rank::Level::Line,
             Level::Branch => rank::Level::Branch,
@@ -96,9 +110,9 @@ impl SourceFlags {
             diff: self.diff.clone(),
             recorded_at: self.recorded_at.clone(),
             model: self.model.clone(),
-            strength: self.strength.map(usize::from),
-            level: stated.or(level),
-            criterion: self.goal.and_then(super::input::Goal::criterion),
+            strength: self.strength,
+            level: stated,
+            criterion: self.goal.and_then(Goal::criterion),
             seed: self.seed,
         })
     }
@@ -118,10 +132,15 @@ impl SourceFlags {
     }
 }
 
-/// Reads the sources and shows the warnings.
-pub fn gather_aloud(sources: &Sources) -> Result<Gathered, Failure> {
-    let suite = gather(sources).map_err(diagnosed)?;
-    terminal::say(&suite.warnings.iter().map(super::input::brief).join("\n"));
+/// Reads the sources and shows the warnings. `level` is the technique's.
+pub fn gather_aloud(mut sources: Sources, level: Option<rank::Level>) -> Result<Gathered, Failure> {
+    let is_level_stated = sources.level.is_some();
+    sources.level = sources.level.or(level);
+    let suite = gather(&sources).map_err(diagnosed)?;
+    ignore(&[("--level", is_level_stated && !suite.has_levels)], "without coverage of code");
+    ignore(&[("-t", sources.strength.is_some() && !suite.has_strength)], "without a suite of parameters' values");
+    ignore(&[("--goal", sources.criterion.is_some() && suite.decisions().is_none())], "without tests of decisions");
+    flaws::warn(&suite.warnings);
     warn_of_files(&suite.unseen_files, "coverage cannot see", "changed file");
     warn_of_files(&suite.unreached_files, "no test is known to run some changed code in", "file");
     Ok(suite)
@@ -134,10 +153,6 @@ fn warn_of_files(files: &[String], what: &str, noun: &str) {
     }
 }
 
-pub fn diagnosed(error: impl ToString) -> Failure {
-    Failure::Diagnosed(error.to_string())
-}
-
 /// A built-in technique, or else the one in the file of this name.
 pub fn technique(word: &str) -> Result<Technique, Failure> {
     if let Some(technique) = Technique::built_in(word) {
@@ -147,7 +162,7 @@ pub fn technique(word: &str) -> Result<Technique, Failure> {
         return Err(no_such_technique(word));
     }
     let technique = Source::read(Path::new(word)).and_then(|source| Technique::parse(&source)).map_err(diagnosed)?;
-    terminal::say(&technique.controller().iter().flat_map(|own| own.warnings()).map(super::input::brief).join("\n"));
+    flaws::warn(technique.controller().iter().flat_map(|own| own.warnings()));
     Ok(technique)
 }
 
@@ -155,16 +170,6 @@ pub fn no_such_technique(name: &str) -> Failure {
     diagnosed(
         Diagnostic::error(format!("no technique is called `{name}`")).with_nearest(name, Technique::built_in_names()),
     )
-}
-
-/// Reads a time such as `5m`, or a share such as `20%`.
-pub fn budget(text: &str) -> Result<Budget, String> {
-    match text.strip_suffix('%') {
-        Some(_) => super::sample::share(text).map(Budget::Share),
-        None => generate::duration(text)
-            .map(|time| Budget::Cost(time.as_secs_f64()))
-            .map_err(|help| help + ", or a share such as 20%"),
-    }
 }
 
 /// The known costs, or else 1 for each of the `tests`, which is of no use to a budget of time.

@@ -10,21 +10,22 @@ use fewest::run::Shard;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{SourceFlags, diagnosed, needs_durations, seconds};
-use crate::cli::destination::{Destination, is_same_file};
-use crate::cli::outcome::Failure;
+use super::{SourceFlags, needs_durations};
+use crate::cli::answer::JSON_VERSION;
+use crate::cli::destination::Destination;
+use crate::cli::flags::shard;
+use crate::cli::flags::values::budget;
+use crate::cli::outcome::{Failure, bad_input, diagnosed};
 use crate::cli::pages::{PageFlags, Pages};
-use crate::cli::wording::{counted, number};
-
-const JSON_VERSION: u32 = 1;
+use crate::cli::wording::{counted, number, seconds};
 
 #[derive(clap::Args)]
 pub struct OutputFlags {
     /// Keep only the first tests that fit a time, such as 5m, or a share of the whole time, such as 20%
-    #[arg(long, value_name = "TIME|SHARE", value_parser = super::budget)]
+    #[arg(long, value_name = "TIME|SHARE", value_parser = budget)]
     budget: Option<Budget>,
     /// Keep only the I-th of N shards of equal duration, counted from 1; `auto` asks GitLab or Slurm, and `auto/N` Kubernetes
-    #[arg(long, value_name = "I/N", value_parser = crate::cli::shard::parse)]
+    #[arg(long, value_name = "I/N", value_parser = shard::parse)]
     shard: Option<Shard>,
     /// Who will read the result
     #[arg(long, value_name = "NAME", default_value = "names", ignore_case = true)]
@@ -59,11 +60,7 @@ enum Format {
 impl OutputFlags {
     /// Finds out now whether the result can be written.
     pub fn open(&self, sources: &SourceFlags) -> Result<Destination, Failure> {
-        if let Some(path) = self.output.as_deref().filter(|path| sources.files().any(|input| is_same_file(input, path)))
-        {
-            return Err(Failure::BadInput(format!("{} is an input; write to another file", path.display())));
-        }
-        Destination::open(self.output.as_deref())
+        Destination::open_apart(self.output.as_deref(), sources.files(), "what is to be ranked")
     }
 
     pub fn pages(&self) -> Result<Pages, Failure> {
@@ -123,13 +120,17 @@ impl OutputFlags {
             (Some(Shard { index, count }), Some(_)) => format!("within the budget, shard {index}/{count} has"),
             (None, budget) => budget.map(|_| "the budget keeps".to_owned())?,
         };
-        let times = time_of(suite, chosen).zip(time_of(suite, all));
-        let time = times.map_or_else(String::new, |(own, whole)| format!(" ({} of {})", seconds(own), seconds(whole)));
-        let is_over =
-            matches!((self.budget, times), (Some(Budget::Cost(most)), Some((own, _))) if own > most * 1.000_001);
+        let (time, own) = (part_of_time(suite, chosen, all), time_of(suite, chosen));
+        let is_over = matches!((self.budget, own), (Some(Budget::Cost(most)), Some(own)) if own > most * 1.000_001);
         let excuse = if is_over { ", which is more: new tests, and the first, are never dropped" } else { "" };
         Some(format!("{part} {} of {}{time}{excuse}", number(chosen.len() as u64), counted(all.len() as u64, "test")))
     }
+}
+
+/// " (3 s of 10 s)", if durations are known.
+pub fn part_of_time(suite: &Gathered, some: &[usize], all: &[usize]) -> String {
+    let times = time_of(suite, some).zip(time_of(suite, all));
+    times.map_or_else(String::new, |(own, whole)| format!(" ({} of {})", seconds(own), seconds(whole)))
 }
 
 /// The expected duration of some tests, if durations are known.
@@ -163,5 +164,5 @@ fn as_suite(suite: &Gathered, chosen: &[usize]) -> Result<Vec<u8>, Failure> {
     let numbers_of = |parameter| rows.iter().map(|&row| file.suite.number(row, parameter).cloned()).collect();
     let numbers = (0..file.suite.numbers.len()).map(numbers_of).collect();
     let rearranged = Suite { tests, numbers, own_columns: file.suite.own_columns.iter().map(column).collect() };
-    rearranged.write(space, file.format).map_err(|error| Failure::BadInput(error.to_string()))
+    rearranged.write(space, file.format).map_err(bad_input)
 }

@@ -13,7 +13,7 @@ pub struct Arguments {
     /// A new folder, or one that holds a version of this baseline
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// Print the version as JSON
+    /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }

@@ -23,7 +23,7 @@ pub struct Arguments {
     /// Fail unless this version is the latest; 0 for a new baseline [default: the one that the results build on]
     #[arg(long, value_name = "N")]
     after: Option<u64>,
-    /// Print the version as JSON
+    /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use fewest::store::Version;
 
+use crate::cli::answer::JSON_VERSION;
 use crate::cli::outcome::{Failure, Verdict};
 use crate::cli::terminal;
 
@@ -15,7 +16,7 @@ pub struct Arguments {
     /// List the latest N
     #[arg(short = 'n', value_name = "N", default_value_t = 100)]
     most: usize,
-    /// Print them as JSON
+    /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
@@ -24,7 +25,7 @@ pub fn run(Arguments { baseline, most, json }: &Arguments) -> Result<Verdict, Fa
     let versions = super::open(baseline)?.versions(*most)?;
     let line = |version: &Version| format!("{}\t{}\n", version.number, super::details(version).join("\t"));
     let text = match json {
-        true => format!("{}\n", serde_json::json!({"version": 1, "versions": versions})),
+        true => format!("{}\n", serde_json::json!({"version": JSON_VERSION, "versions": versions})),
         false => versions.iter().map(line).collect(),
     };
     terminal::print(text.as_bytes()).map(|()| Verdict::AllIsWell)

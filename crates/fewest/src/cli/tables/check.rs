@@ -1,12 +1,12 @@
 //! `fewest check TABLE`.
 
-use fewest::report::Page;
 use fewest::tables::{Finding, FindingKind, Model};
 use itertools::Itertools;
 
-use super::{JSON_VERSION, MOST_LISTED, json_line, settings};
+use super::{json_line, settings};
+use crate::cli::answer::{self, JSON_VERSION, Outlets};
 use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::pages::{Pages, tables};
+use crate::cli::pages::tables;
 use crate::cli::terminal;
 use crate::cli::wording::{counted, printable};
 
@@ -16,10 +16,11 @@ struct Json<'a> {
     findings: &'a [Finding],
 }
 
-pub fn run(model: &Model, is_json: bool, lists_all: bool, pages: Pages) -> Result<Verdict, Failure> {
+pub fn run(model: &Model, outlets: Outlets) -> Result<Verdict, Failure> {
+    let Outlets { is_json, lists_all, .. } = outlets;
     let findings = model.check();
     let shown = findings.iter().filter(|finding| finding.is_fault || lists_all);
-    let shown = shown.take(if lists_all { usize::MAX } else { MOST_LISTED });
+    let shown = shown.take(outlets.most_listed());
     let output = if is_json {
         json_line(&Json { version: JSON_VERSION, findings: &findings })
     } else {
@@ -31,19 +32,20 @@ pub fn run(model: &Model, is_json: bool, lists_all: bool, pages: Pages) -> Resul
     let notes = findings.len() - faults;
     let mut line = format!(
         "{} in {} and {}",
-        if faults == 0 { "no faults".to_owned() } else { counted(faults as u64, "fault") },
+        answer::faults(faults),
         counted(model.written_tables().count() as u64, "table"),
         counted(model.rule_count() as u64, "rule"),
     );
     if notes > 0 {
         line += &format!("; {} on what a hit policy or default provides for", counted(notes as u64, "note"));
     }
-    pages.write(|| Ok(tables::checked(Page::new("check", &model.name, &line, faults == 0), model, &findings)))?;
-    if !is_json && !lists_all && (notes > 0 || faults > MOST_LISTED) {
+    let (page, is_cut) = (outlets.page("check", &line, faults == 0), faults > outlets.most_listed());
+    outlets.pages.write(|| Ok(tables::checked(page, model, &findings)))?;
+    if !is_json && !lists_all && (notes > 0 || is_cut) {
         line += "; --all lists everything";
     }
     terminal::say(&line);
-    Ok(if faults == 0 { Verdict::AllIsWell } else { Verdict::Findings })
+    Ok(Verdict::of(faults == 0))
 }
 
 pub fn name_of(kind: FindingKind) -> &'static str {

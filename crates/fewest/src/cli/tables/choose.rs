@@ -1,12 +1,13 @@
 //! The tests that `gen` writes and `run` runs for a table.
 
 use fewest::sampling::Points;
-use fewest::tables::{Generated, Goal, Model, SampleError, Sampled, Sampler, Test};
+use fewest::tables::{Case, Coverage, Generated, Goal, Model, SampleError, Sampled, Sampler, Test, Value};
 use itertools::Itertools;
 
 use super::{rules, warn_about_impossible};
-use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::sample::{SampleFlags, refuse};
+use crate::cli::flags::refuse;
+use crate::cli::flags::sample::SampleFlags;
+use crate::cli::outcome::{Failure, Verdict, bad_input};
 use crate::cli::wording::{self, counted, number, printable};
 use crate::cli::{mcdc, terminal};
 
@@ -39,25 +40,33 @@ pub fn choose(
         &[("-n", most > Some(HIGHEST_CAP))],
         &format!("is above the limit of {} points", number(HIGHEST_CAP as u64)),
     )?;
-    draw(model, &sample.range, points, most.unwrap_or(USUAL_CAP)).map_err(|error| Failure::BadInput(error.to_string()))
+    draw(model, &sample.range, points, most.unwrap_or(USUAL_CAP)).map_err(bad_input)
+}
+
+/// What the model's own tests cover.
+pub fn measure(model: &Model, tests: &[Test], goal: Goal) -> Coverage {
+    let cases = tests.iter().map(|test| Case { inputs: test.inputs.clone(), expected: Value::record([]) });
+    model.cover(&cases.collect_vec(), goal)
 }
 
 fn solve(model: &Model, goal: Goal, most: Option<usize>) -> Chosen {
     let Generated { mut tests, covered, lower_bound, impossible, undecided } = model.generate(goal);
     warn_about_impossible(&impossible);
-    let mut account = wording::coverage(tests.len(), covered as u64, (covered + undecided.len()) as u64, noun(goal));
+    let (all, required, is_cut) = (tests.len(), covered + undecided.len(), most.is_some_and(|most| most < tests.len()));
+    tests.truncate(most.unwrap_or(all));
+    let covered = if is_cut { measure(model, &tests, goal).gains.iter().sum() } else { covered as u64 };
+    let mut account = wording::coverage(tests.len(), covered, required as u64, noun(goal));
     let mut is_well = undecided.is_empty();
     if goal == Goal::Conditions {
         let report = model.mcdc(&tests, &[]).measure();
         mcdc::warn_about_impossible(&report);
-        (account, is_well) = (mcdc::account(&report), is_well && report.missing.is_empty());
+        (account, is_well) = (mcdc::account(&report), is_well && (is_cut || report.missing.is_empty()));
     }
-    if goal == Goal::Rules && undecided.is_empty() && !impossible.is_empty() {
+    if goal == Goal::Rules && !is_cut && undecided.is_empty() && !impossible.is_empty() {
         account += " that can fire";
     }
-    if let Some(most) = most.filter(|&most| most < tests.len()) {
-        account += &format!("; -n leaves the first {}", number(most as u64));
-        tests.truncate(most);
+    if is_cut {
+        account += &format!("; without -n there are {}", number(all as u64));
     } else if !undecided.is_empty() {
         account += &format!("; no inputs were found for {}, though there may be some", rules(&undecided));
     } else if tests.len() > lower_bound {
@@ -65,7 +74,7 @@ fn solve(model: &Model, goal: Goal, most: Option<usize>) -> Chosen {
     } else {
         account += "; no suite can be smaller";
     }
-    Chosen { tests, account, verdict: if is_well { Verdict::AllIsWell } else { Verdict::Findings } }
+    Chosen { tests, account, verdict: Verdict::of(is_well) }
 }
 
 fn draw(model: &Model, ranges: &[[String; 3]], points: Points, cap: usize) -> Result<Chosen, SampleError> {
@@ -95,6 +104,6 @@ fn draw(model: &Model, ranges: &[[String; 3]], points: Points, cap: usize) -> Re
     if !impossible.is_empty() {
         account += &format!("; not hit, as no inputs can fire them: {}", rules(&impossible));
     }
-    let verdict = if missed.is_empty() && impossible.is_empty() { Verdict::AllIsWell } else { Verdict::Findings };
+    let verdict = Verdict::of(missed.is_empty() && impossible.is_empty());
     Ok(Chosen { tests, account, verdict })
 }

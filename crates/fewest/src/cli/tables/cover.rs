@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use fewest::mcdc::{Criterion, Suite};
-use fewest::report::{List, Page};
+use fewest::report::List;
 use fewest::tables::{Coverage, Flaw, Goal, Model, Obligation};
 use itertools::Itertools;
 
 use super::choose::noun;
-use super::{JSON_VERSION, MOST_LISTED, json_line, obligation, read_cases, settings, warn_about_impossible};
+use super::{json_line, obligation, read_cases, settings, warn_about_impossible};
+use crate::cli::answer::{JSON_VERSION, Outlets, and_invalid};
 use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::pages::{Pages, tables};
-use crate::cli::wording::{self, counted, printable};
+use crate::cli::pages::tables;
+use crate::cli::wording::{self, printable};
 use crate::cli::{mcdc, terminal};
 
 #[derive(serde::Serialize)]
@@ -25,20 +26,13 @@ struct Json<'a> {
     impossible: &'a [Obligation],
 }
 
-pub fn run(
-    model: &Model,
-    suite: &Path,
-    goal: Goal,
-    is_json: bool,
-    lists_all: bool,
-    pages: Pages,
-) -> Result<Verdict, Failure> {
+pub fn run(model: &Model, suite: &Path, goal: Goal, outlets: Outlets) -> Result<Verdict, Failure> {
     let cases = read_cases(model, suite)?;
     let coverage = model.cover(&cases, goal);
     let Coverage { required, missing, impossible, invalid, .. } = &coverage;
     let (required, covered, tests) = (*required, required - missing.len(), cases.len());
-    let listed = &missing[..if lists_all { missing.len() } else { missing.len().min(MOST_LISTED) }];
-    let output = if is_json {
+    let listed = &missing[..missing.len().min(outlets.most_listed())];
+    let output = if outlets.is_json {
         let invalid = invalid.iter().map(|own| own.0 + 1).collect();
         json_line(&Json { version: JSON_VERSION, tests, required, covered, invalid, missing: listed, impossible })
     } else {
@@ -55,13 +49,11 @@ pub fn run(
     terminal::print(output.as_bytes())?;
 
     warn_about_impossible(impossible);
-    let mut line = wording::coverage(tests, covered as u64, required as u64, noun(goal));
-    if !invalid.is_empty() {
-        line += &format!("; {}", counted(invalid.len() as u64, "invalid test"));
-    }
+    let line = wording::coverage(tests, covered as u64, required as u64, noun(goal)) + &and_invalid(invalid.len());
     let is_well = missing.is_empty() && invalid.is_empty();
-    pages.write(|| {
-        let mut page = Page::new("cover", &model.name, &line, is_well);
+    let mut page = outlets.page("cover", &line, is_well);
+    let rest = outlets.beyond_list(missing.len() as u64, "that are missing");
+    outlets.pages.write(|| {
         let flawed = invalid.iter().map(|(at, own)| [format!("test {}", at + 1), flaw(own)]);
         page.add(List::new("Invalid tests", ["Test", "Flaw"], flawed));
         page.add(List::new(
@@ -72,20 +64,12 @@ pub fn run(
         let tests = cases.iter().map(|case| model.evaluate(&case.inputs)).collect_vec();
         tables::with_suite(page, model, &tests, goal, &coverage)
     })?;
-    if listed.len() < missing.len() {
-        line += "; --all lists all that are missing";
-    }
-    terminal::say(&line);
-    Ok(if is_well { Verdict::AllIsWell } else { Verdict::Findings })
+    terminal::say(&(line + &rest));
+    Ok(Verdict::of(is_well))
 }
 
 /// MC/DC of the rules.
-pub fn conditions(
-    model: &Model,
-    suite: &Path,
-    criterion: Criterion,
-    outlets: mcdc::Outlets,
-) -> Result<Verdict, Failure> {
+pub fn conditions(model: &Model, suite: &Path, criterion: Criterion, outlets: Outlets) -> Result<Verdict, Failure> {
     let cases = read_cases(model, suite)?;
     let invalid = model.cover(&cases, Goal::Rules).invalid.iter().map(|(at, own)| (*at, flaw(own))).collect_vec();
     let tests = cases.iter().map(|case| model.evaluate(&case.inputs)).collect_vec();

@@ -9,19 +9,14 @@ use std::path::Path;
 use fewest::tables::{Case, Model, Obligation, Value};
 use itertools::Itertools;
 
-use super::outcome::Failure;
+use super::outcome::{Failure, diagnosed};
 use super::wording::printable;
-use super::{input, terminal};
-
-const JSON_VERSION: u32 = 1;
-
-/// How many findings or missing things are listed without `--all`.
-const MOST_LISTED: usize = 1000;
+use super::{flaws, terminal};
 
 /// Reads a suite and shows its warnings.
 pub fn read_cases(model: &Model, path: &Path) -> Result<Vec<Case>, Failure> {
-    let file = model.read_cases(path).map_err(|error| Failure::Diagnosed(error.to_string()))?;
-    terminal::say(&file.warnings.iter().map(input::brief).join("\n"));
+    let file = model.read_cases(path).map_err(diagnosed)?;
+    flaws::warn(&file.warnings);
     Ok(file.cases)
 }
 

@@ -8,8 +8,8 @@ use fewest::run::process::Limits;
 use fewest::run::{Command, Files, Surroundings, Test};
 use itertools::Itertools;
 
-use crate::cli::generate::duration;
-use crate::cli::outcome::Failure;
+use crate::cli::flags::values::duration;
+use crate::cli::outcome::{Failure, bad_input};
 use crate::cli::terminal;
 use crate::cli::wording::printable;
 
@@ -41,7 +41,7 @@ pub struct CommandFlags {
     #[arg(long, value_name = "MIB", default_value_t = Limits::default().output >> 20)]
     max_output: u64,
     /// The command, with {name} for a value and {scratch} for an empty folder [default: the model's]
-    #[arg(last = true, value_name = "COMMAND")]
+    #[arg(index = 2, last = true, value_name = "COMMAND")]
     command: Vec<String>,
 }
 
@@ -137,7 +137,7 @@ impl Setup {
             self.doubt_second_script(program);
         }
         refuse_values_as_code(&recipe.command, tests)?;
-        Command::new(recipe, self.surroundings.clone(), tests).map_err(|error| Failure::BadInput(error.to_string()))
+        Command::new(recipe, self.surroundings.clone(), tests).map_err(bad_input)
     }
 
     /// `--against 'python old.py' -- python new.py` runs `python old.py new.py`, which is hardly meant.

@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 use fewest::model::Criteria;
 use fewest::run::{Comparison, Results};
 
+use crate::cli::flags::values::{ratio, size};
 use crate::cli::outcome::Failure;
 
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ pub struct CriteriaFlags {
     #[arg(long, value_name = "X", value_parser = size)]
     pub tolerance: Option<f64>,
     /// Numbers may be apart by this share of the larger, such as 1e-6 or 0.1%
-    #[arg(long, value_name = "X", value_parser = share)]
+    #[arg(long, value_name = "X", value_parser = ratio)]
     relative_tolerance: Option<f64>,
     /// Compare standard error too
     #[arg(long)]
@@ -31,14 +32,6 @@ pub struct CriteriaFlags {
     #[cfg(feature = "audio")]
     #[command(flatten)]
     pub sound: crate::cli::audio::compare::SoundFlags,
-}
-
-pub fn size(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|size: &f64| size.is_finite() && *size >= 0.0).ok_or("write a number such as 0.001")
-}
-
-fn share(text: &str) -> Result<f64, &'static str> {
-    text.strip_suffix('%').map_or_else(|| size(text), |percent| Ok(size(percent)? / 100.0))
 }
 
 impl CriteriaFlags {
@@ -63,7 +56,7 @@ impl CriteriaFlags {
     /// Adds the flags to what a model or a folder says. Files that `old` never recorded cannot be compared with it.
     pub fn comparison(&self, mut criteria: Criteria, old: Option<&Results>) -> Result<Comparison, Failure> {
         #[cfg(feature = "audio")]
-        crate::cli::sample::refuse(&self.sound.given(), "is for audio plugins")?;
+        crate::cli::flags::refuse(&self.sound.given(), "is for audio plugins")?;
         criteria.masks.extend(self.masks.iter().cloned());
         criteria.tolerance = self.tolerance.or(criteria.tolerance);
         criteria.relative_tolerance = self.relative_tolerance.or(criteria.relative_tolerance);

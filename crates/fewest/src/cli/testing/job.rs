@@ -6,21 +6,22 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use fewest::model::{Criteria, Part};
+use fewest::model::{Criteria, Part, SuiteFormat};
 use fewest::run::process::Limits;
 use fewest::run::{
-    Baseline, End, Execution, Files, Identity, Journal, Manifest, Oracle, Outcome, Reference, Report, Results, Runner,
-    Target, Test, process,
+    Baseline, Files, Identity, Journal, Manifest, Oracle, Outcome, Reference, Report, Results, Runner, Target, Test,
+    process,
 };
 use itertools::Itertools;
 
 use super::command::{CommandFlags, Setup};
+use super::doubts::{limits_met, other_maker, refuse_other_target, refuse_strange_baseline, unrecorded};
 use super::progress::Progress;
 use super::share::ShardFlags;
 use super::{CriteriaFlags, ReportFlags, platform_warning};
+use crate::cli::flags::values::count;
 use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::wording::counted;
-use crate::cli::{machine, remote, terminal};
+use crate::cli::{remote, resources, terminal};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The job")]
@@ -34,7 +35,7 @@ pub struct JobFlags {
     #[command(flatten)]
     pub share: ShardFlags,
     /// The most tests at once [default: all cores]
-    #[arg(short, long, value_name = "N", value_parser = crate::cli::sample::count::<NonZeroUsize>)]
+    #[arg(short, long, value_name = "N", value_parser = count::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
     /// The most runs after the suite's, to find causes [default: 2,000 more than it has tests]
     #[arg(long, value_name = "N")]
@@ -87,7 +88,7 @@ pub struct Session<'t, 'a, T> {
 
 impl JobFlags {
     pub fn threads(&self) -> usize {
-        self.jobs.map_or_else(machine::cores, usize::from)
+        resources::threads(self.jobs)
     }
 
     pub fn most_trials(&self, tests: usize) -> usize {
@@ -96,6 +97,11 @@ impl JobFlags {
         } else {
             self.max_trials.unwrap_or(fewest::run::Inquiry::usual_trials(tests))
         }
+    }
+
+    /// The tests in the JSON of `gen`, if there is a folder to hold them.
+    pub fn listing(&self, write: impl FnOnce(SuiteFormat) -> Result<Vec<u8>, Failure>) -> Result<Vec<u8>, Failure> {
+        if self.output.is_some() { write(SuiteFormat::Json) } else { Ok(Vec::new()) }
     }
 
     /// The baseline, from its folder or its store.
@@ -244,54 +250,6 @@ impl JobFlags {
 
 pub fn platform() -> String {
     format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH)
-}
-
-/// For a baseline that is the only reference.
-pub fn refuse_strange_baseline<T: Test>(baseline: Option<&Baseline>, tests: &[T]) -> Result<(), Failure> {
-    let is_strange =
-        |baseline: &&Baseline| !tests.is_empty() && tests.iter().all(|test| baseline.id_of(test).is_none());
-    let Some(baseline) = baseline.filter(is_strange) else { return Ok(()) };
-    let (name, cure) = (baseline.results.name(), "record a baseline of these tests with -o");
-    Err(Failure::BadInput(format!("{name} holds none of the tests, so nothing would be compared; {cure}")))
-}
-
-/// Results of another program would make every test look flaky, and those of another oracle would hide its failures.
-fn refuse_other_target(earlier: &Results, now: &Manifest) -> Result<(), Failure> {
-    let (then, name) = (earlier.manifest(), earlier.name());
-    let changes = then.target.changes(&now.target).join(", ");
-    if !changes.is_empty() {
-        let cure = "give the same --program or command as that run had";
-        return Err(Failure::BadInput(format!("{name} holds results of another {changes}; {cure}")));
-    }
-    if then.has_reference && !now.has_reference {
-        let cure = "name it with --against or --baseline, as no command is ever taken from a folder";
-        return Err(Failure::BadInput(format!("the run in {name} had a reference; {cure}")));
-    }
-    Ok(())
-}
-
-/// A limit that is too low looks like a fault of the target.
-fn limits_met<T>(report: &Report<T>, limits: &Limits) -> Vec<String> {
-    let time = format!("tests were ended after {}, which --timeout changes", humantime::format_duration(limits.time));
-    let output = format!("tests were ended after {} MiB of output, which --max-output changes", limits.output >> 20);
-    let ends = [(End::Timeout, time), (End::Flood, output)].map(|(end, text)| (Execution::ended(end).mishap(), text));
-    let is_met =
-        |(outcome, _): &(Option<Outcome>, _)| report.verdicts.iter().any(|own| Some(&own.outcome) == outcome.as_ref());
-    ends.into_iter().filter(is_met).map(|met| met.1).collect()
-}
-
-/// The suite is judged by the baseline and trials by the reference, so the two should agree.
-fn other_maker(baseline: &Results, reference: &Identity) -> Option<String> {
-    let is_other = baseline.manifest().target.changes(reference).any(|name| name == "program");
-    is_other.then(|| format!("the program of --against is not the one that made {}", baseline.name()))
-}
-
-fn unrecorded<T: Test>(baseline: &Baseline, tests: &[T]) -> Option<String> {
-    let count = tests.iter().filter(|&test| baseline.id_of(test).is_none()).count() as u64;
-    let cure = "`fewest accept` records them, or `fewest push` for a shared baseline";
-    (count > 0).then(|| {
-        format!("the baseline lacks {}, so only exit codes were checked there; {cure}", counted(count, "test"))
-    })
 }
 
 /// Tests have process groups of their own, so a signal to ours would leave them running.

@@ -1,19 +1,22 @@
 //! Tests an implementation against state machines, through its adapter.
 
+use std::path::Path;
+
 use fewest::machines::adapter::{self, Expectations};
 use fewest::machines::read::Model;
-use fewest::machines::suite::{Recorded, Refusal};
-use fewest::model::{Recipe, Space, SuiteFormat};
-use fewest::run::{Baseline, Results};
+use fewest::machines::suite::{Recorded, Refusal, Test};
+use fewest::machines::survey::Survey;
+use fewest::model::{Recipe, Space};
+use fewest::run::Baseline;
 use itertools::Itertools;
 
 use super::job::{Job, JobFlags};
-use super::suite::{Source, SuiteFlags};
+use super::suite::Source;
+use crate::cli::flags::suite::SuiteFlags;
 use crate::cli::input::ModelFlags;
 use crate::cli::machines::generate::Chosen;
 use crate::cli::machines::read_tests;
 use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::remote;
 use crate::cli::terminal;
 use crate::cli::wording::printable;
 
@@ -29,33 +32,16 @@ pub fn test_machines(
         return Err(Failure::BadInput("--stdin is not for state machines, whose events go there".to_owned()));
     }
     let baseline = job.open_baseline()?;
-    let earlier = if let Source::Results(results) = source { Some(results) } else { None };
-    let file = match source {
-        Source::File(path) => Some(path.to_owned()),
-        _ => earlier.or(baseline.as_ref()).map(Results::suite_path),
-    };
-    let (options, most) = flags.for_machines()?;
-    let surveys = named.machines.survey(model, options);
-    let chosen = match file {
-        None => Chosen::generate(
-            &surveys,
-            flags.leaves.plan(&flags.goal, &named.machines, flags.seed)?.as_ref(),
-            &[],
-            most,
-        )?,
-        Some(path) => {
-            let renamed = |failure| remote::renamed(failure, &path, earlier.or(baseline.as_ref()));
-            let valid = read_tests(model, &surveys, &path, false).map_err(renamed)?.into_iter().zip(1..).map(
-                |(Recorded { test, refusal }, number)| {
-                    let Some((step, Refusal::Invalid(why) | Refusal::Guess(why))) = refusal else { return Ok(test) };
-                    Err(Failure::BadInput(printable(&format!("{}: test {number}, step {step}: {why}", path.display()))))
-                },
-            );
-            Chosen::of(&surveys, valid.try_collect().map_err(renamed)?)
+    let surveys = named.machines.survey(model, flags.for_machines()?);
+    let chosen = match source.read(baseline.as_ref(), |path| valid_tests(model, &surveys, path))? {
+        Some(tests) => Chosen::of(&surveys, tests),
+        None => {
+            let plan = flags.leaves.plan(&flags.goal, &named.machines, flags.seed)?;
+            Chosen::generate(&surveys, plan.as_ref(), &[], flags.most())?
         }
     };
     terminal::say(&chosen.account);
-    let listing = job.output.as_ref().map(|_| chosen.write(SuiteFormat::Json)).transpose()?.unwrap_or_default();
+    let listing = job.listing(|format| chosen.write(format))?;
     let tests = adapter::runnable(chosen.tests);
     let ready = Job {
         name: named.path.display().to_string(),
@@ -66,7 +52,16 @@ pub fn test_machines(
         strength: None,
         oracle: &Expectations(&model.machines),
         baseline: baseline.map(|results| Baseline { results, former_ids: Default::default() }),
-        earlier,
+        earlier: source.earlier(),
     };
     job.conduct(ready, |runner, tests| adapter::investigate(&surveys, runner, tests, job.most_trials(tests.len())))
+}
+
+/// A test that cannot run as it is written is refused.
+fn valid_tests<'m>(model: &Model, surveys: &[Survey<'m>], path: &Path) -> Result<Vec<Test<'m>>, Failure> {
+    let valid = |(Recorded { test, refusal }, number): (Recorded<'m>, usize)| {
+        let Some((step, Refusal::Invalid(why) | Refusal::Guess(why))) = refusal else { return Ok(test) };
+        Err(Failure::BadInput(printable(&format!("{}: test {number}, step {step}: {why}", path.display()))))
+    };
+    read_tests(model, surveys, path, false)?.into_iter().zip(1..).map(valid).try_collect()
 }

@@ -2,7 +2,10 @@
 
 mod command;
 mod criteria;
+mod doubts;
 mod job;
+#[cfg(feature = "audio")]
+mod listening;
 mod machines;
 mod parameters;
 #[cfg(feature = "audio")]
@@ -14,17 +17,15 @@ mod suite;
 mod tables;
 mod text;
 
-use std::io;
-
-use fewest::run::{FolderError, Results};
+use fewest::run::FolderError;
 
 pub use self::criteria::CriteriaFlags;
-#[cfg(feature = "audio")]
-pub use self::criteria::size;
+pub use self::doubts::platform_warning;
 pub use self::job::JobFlags;
 pub use self::printer::ReportFlags;
-pub use self::suite::{Source, SuiteFlags};
+pub use self::suite::Source;
 pub use self::text::{closing_lines, findings};
+use super::flags::suite::SuiteFlags;
 use super::input::{AnyModel, ModelFlags};
 use super::outcome::{Failure, Verdict};
 
@@ -39,7 +40,7 @@ pub fn test(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: &JobFla
     match model {
         AnyModel::Machines(model) => machines::test_machines(
             named,
-            &super::mcdc::guards::measured(model, flags.criterion())?,
+            &super::mcdc::guards::measured(model, flags.goal.criterion())?,
             flags,
             source,
             job,
@@ -58,16 +59,4 @@ impl From<FolderError> for Failure {
             FolderError::Io(error) => error.into(),
         }
     }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Failure {
-        Failure::Unfinished(error.to_string())
-    }
-}
-
-/// A warning, if `results` come from another kind of machine than `platform`.
-pub fn platform_warning(results: &Results, platform: &str) -> Option<String> {
-    let theirs = &results.manifest().platform;
-    (theirs != platform).then(|| format!("{} was recorded on {theirs}, not on {platform}", results.name()))
 }

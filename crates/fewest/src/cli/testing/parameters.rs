@@ -1,13 +1,14 @@
 //! Tests a command over a parameter model.
 
-use fewest::model::{Model, Space, Suite, SuiteFormat};
+use fewest::model::{Model, Space, Suite};
 use fewest::run::{Baseline, ExitCode, Identity, Inquiry, Plan, Test, investigate};
 use itertools::Itertools;
 
 use super::job::{Job, JobFlags};
-use super::suite::{Source, SuiteFlags};
+use super::suite::Source;
+use crate::cli::flags::suite::SuiteFlags;
 use crate::cli::input::ModelFlags;
-use crate::cli::outcome::{Failure, Verdict};
+use crate::cli::outcome::{Failure, Verdict, bad_input, diagnosed};
 use crate::cli::{terminal, wording};
 
 pub fn test_parameters(
@@ -22,13 +23,12 @@ pub fn test_parameters(
     let identity = identity(&space);
     flags.ranges.apply(&mut space)?;
     let mut chosen = flags.choose(model, &mut space, &identity, source, baseline.as_ref(), job.threads())?;
-    chosen.suite.list_numbers(&mut space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
+    chosen.suite.list_numbers(&mut space).map_err(diagnosed)?;
 
     let plan = Plan::new(&space);
-    let tests = plan.tests(&space, &mut chosen.suite).map_err(|error| Failure::BadInput(error.to_string()))?;
+    let tests = plan.tests(&space, &mut chosen.suite).map_err(bad_input)?;
     check_parameters(&space, &setup.used_parameters(), &chosen.suite)?;
-    let listing = job.output.as_ref().map(|_| chosen.suite.write(&space, SuiteFormat::Json)).transpose();
-    let listing = listing.map_err(|error| Failure::BadInput(error.to_string()))?.unwrap_or_default();
+    let listing = job.listing(|format| chosen.suite.write(&space, format).map_err(bad_input))?;
     drop(chosen.suite);
     let renamed = tests.iter().zip(chosen.former_ids).filter_map(|(test, id)| Some((test.id().to_owned(), id?)));
     let former_ids = renamed.filter(|(own, former)| own != former).collect();
@@ -48,7 +48,7 @@ pub fn test_parameters(
         strength: chosen.strength,
         oracle: &ExitCode,
         baseline: baseline.map(|results| Baseline { results, former_ids }),
-        earlier: if let Source::Results(results) = source { Some(results) } else { None },
+        earlier: source.earlier(),
     };
     job.conduct(ready, |runner, tests| investigate(runner, &plan, tests, inquiry))
 }

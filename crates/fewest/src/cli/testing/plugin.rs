@@ -1,53 +1,35 @@
 //! Tests an audio plugin.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::io;
+use std::path::Path;
 
 use fewest::audio::{self, Listener, Model, Plugin, Recorded, Renderer};
-use fewest::model::{Criteria, SuiteFormat};
+use fewest::model::Criteria;
 use fewest::run::{
-    Baseline, End, Execution, Identity, Inquiry, Judgement, NamedCause, Outcome, Plan, Report, RowTest, Run, Test,
-    Values, investigate,
+    Baseline, End, Execution, Identity, Inquiry, Judgement, Outcome, Plan, Report, RowTest, Run, Values, investigate,
 };
-use itertools::Itertools;
 
-use super::job::{JobFlags, Session, platform, refuse_strange_baseline, stop_on_signals};
-use super::platform_warning;
-use super::suite::{Source, SuiteFlags};
+use super::doubts::{platform_warning, refuse_strange_baseline};
+use super::job::{JobFlags, Session, platform, stop_on_signals};
+use super::listening::{Loose, illustrate};
+use super::suite::Source;
 use crate::cli::audio::compare::tolerance;
+use crate::cli::flags::refuse;
+use crate::cli::flags::suite::SuiteFlags;
 use crate::cli::input::ModelFlags;
-use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::sample::refuse;
+use crate::cli::outcome::{Failure, Verdict, bad_input, diagnosed};
 use crate::cli::wording::counted;
-
-/// For how many failing tests without a cause sounds are written.
-const MOST_TESTS_WITH_SOUNDS: usize = 3;
 
 /// A change in rounding can make a filter differ in countless corners, each of which looks like a cause.
 const MOST_CAUSES: usize = 12;
 
-/// A test that no suite lists.
-struct Loose {
-    id: String,
-    values: Values,
-}
-
-impl Test for Loose {
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn values(&self) -> Values {
-        self.values.clone()
-    }
-}
-
 pub fn test_plugin(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: &JobFlags) -> Result<Verdict, Failure> {
     refuse(&job.command.for_commands(), "is not for plugins")?;
+    refuse(&[&named.machines.given()[..], &flags.leaves.given()].concat(), "is for state machines")?;
     let (limits, name) = (job.command.limits(None)?, named.path.display().to_string());
     let baseline = job.open_baseline()?;
     let tolerance = tolerance(&job.criteria, None, baseline.as_ref(), &platform())?;
-    let earlier = if let Source::Results(results) = source { Some(results) } else { None };
+    let earlier = source.earlier();
     let (recorded, clips) = (baseline.as_ref().map(Recorded::read).transpose()?, named.plugin.clips()?);
 
     stop_on_signals(&limits.stop)?;
@@ -71,10 +53,10 @@ pub fn test_plugin(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: 
     let identity = Identity::default().with("model", serde_json::to_vec(&model).map_err(io::Error::from)?);
     flags.ranges.apply(&mut space)?;
     let mut chosen = flags.choose(named, &mut space, &identity, source, baseline.as_ref(), job.threads())?;
-    chosen.suite.list_numbers(&mut space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
+    chosen.suite.list_numbers(&mut space).map_err(diagnosed)?;
     let plan = Plan::new(&space);
-    let tests = plan.tests(&space, &mut chosen.suite).map_err(|error| Failure::BadInput(error.to_string()))?;
-    let listing = job.output.as_ref().map(|_| chosen.suite.write(&space, SuiteFormat::Json)).transpose();
+    let tests = plan.tests(&space, &mut chosen.suite).map_err(bad_input)?;
+    let listing = job.listing(|format| chosen.suite.write(&space, format).map_err(bad_input))?;
     let baseline = baseline.map(|results| Baseline { results, former_ids: Default::default() });
     refuse_strange_baseline(baseline.as_ref().filter(|_| old.is_none()), &tests)?;
 
@@ -82,7 +64,7 @@ pub fn test_plugin(named: &ModelFlags, flags: &SuiteFlags, source: Source, job: 
     let session = Session {
         name,
         tests: &tests,
-        listing: listing.map_err(|error| Failure::BadInput(error.to_string()))?.unwrap_or_default(),
+        listing,
         model: identity,
         strength: chosen.strength,
         target: &target,
@@ -160,67 +142,4 @@ fn blind_spots(plugin: &Plugin, model: &Model, baseline: Option<&Baseline>, test
         format!("the baseline lacks {}, so only crashes and NaN were looked for there", counted(unknown, "test"))
     });
     unset.into_iter().chain(unknown).collect()
-}
-
-/// Adds to each cause how the plugin shows its values, and writes the sounds of causes and of a few tests without one.
-fn illustrate(
-    report: &mut Report<RowTest>,
-    (plugin, model): (&Plugin, &Model),
-    listener: &Listener,
-    output: Option<&Path>,
-) -> io::Result<()> {
-    let mut folder = output.map(|output| output.join("sounds"));
-    let mut write = |stem: String, test: Loose, outcome: &Outcome, excerpt: &mut String| {
-        if matches!(outcome, Outcome::Differ(_) | Outcome::Fail(_)) {
-            excerpt.extend(write_sounds(&mut folder, &stem, listener.sounds(&test)?)?);
-        }
-        io::Result::Ok(())
-    };
-    let (base, explanations) = (report.base.clone().unwrap_or_default(), report.explanations());
-    for (cause, number) in report.causes.iter_mut().zip(1..) {
-        cause.excerpt += &shown(cause, plugin, model)?;
-        let values = base.iter().chain(&cause.values).map(|own| (own.name.clone(), own.value.clone())).collect();
-        write(format!("cause-{number}"), Loose { id: cause.id.clone(), values }, &cause.outcome, &mut cause.excerpt)?;
-    }
-    let all = report.tests.iter().zip(&mut report.verdicts).zip(explanations).zip(1..);
-    let open = all.filter(|(((_, verdict), causes), _)| verdict.outcome.is_failure() && causes.is_empty());
-    for (((test, verdict), _), number) in open.take(MOST_TESTS_WITH_SOUNDS) {
-        let test = Loose { id: test.id().to_owned(), values: test.values() };
-        write(format!("test-{number}"), test, &verdict.outcome, &mut verdict.excerpt)?;
-    }
-    report.sounds = folder;
-    Ok(())
-}
-
-fn shown(cause: &NamedCause, plugin: &Plugin, model: &Model) -> io::Result<String> {
-    let id = |name: &str| model.controls().iter().find(|own| own.name == name).map(|own| own.id.as_str());
-    let (names, values): (Vec<_>, Vec<_>) =
-        cause.values.iter().filter_map(|own| Some((&own.name, (id(&own.name)?, own.value.as_f64()?)))).unzip();
-    let texts = names.iter().zip(plugin.show(&values)?).filter_map(|(name, text)| Some(format!("{name} {}", text?)));
-    let texts = texts.collect_vec();
-    Ok(if texts.is_empty() { String::new() } else { format!("\nthe plugin shows: {}", texts.join(", ")) })
-}
-
-/// Gives a line that names the files. Without a folder, a temporary one is made that stays.
-fn write_sounds(
-    folder: &mut Option<PathBuf>,
-    stem: &str,
-    [old, new]: [Option<audio::Sound>; 2],
-) -> io::Result<Option<String>> {
-    let difference = new.as_ref().zip(old.as_ref()).map(|(new, old)| new.minus(old));
-    let sounds = [("old", old), ("new", new), ("difference", difference)];
-    let sounds = sounds.into_iter().filter_map(|(name, sound)| Some((name, sound?))).collect_vec();
-    if sounds.is_empty() {
-        return Ok(None);
-    }
-    let folder = match folder {
-        Some(folder) => folder,
-        None => folder.insert(tempfile::TempDir::with_prefix("fewest-sounds-")?.keep()),
-    };
-    fs::create_dir_all(&folder)?;
-    for (name, sound) in &sounds {
-        fs::write(folder.join(format!("{stem}-{name}.wav")), sound.to_wav())?;
-    }
-    let names = sounds.iter().map(|own| own.0).join(",");
-    Ok(Some(format!("\nlisten: {}-{{{names}}}.wav", folder.join(stem).display())))
 }

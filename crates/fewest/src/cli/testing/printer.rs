@@ -1,6 +1,5 @@
 //! Sends a report where the flags say.
 
-use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use fewest::run::{Report, Test};
@@ -14,7 +13,7 @@ use crate::cli::terminal;
 #[derive(clap::Args)]
 #[command(next_help_heading = "The report")]
 pub struct ReportFlags {
-    /// Print the report as JSON
+    /// Print the result as JSON
     #[arg(long)]
     json: bool,
     /// Also write it to this file as JUnit XML
@@ -37,9 +36,12 @@ impl ReportFlags {
     pub fn open(&self) -> Result<Printer, Failure> {
         let junit = self.junit.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         if let Some(Destination::File(path)) = &junit
-            && std::fs::read(path).is_ok_and(|old| !old.is_empty() && !old.trim_ascii_start().starts_with(b"<"))
+            && std::fs::read(path).is_ok_and(|old| !old.trim_ascii().is_empty() && !is_junit(&old))
         {
-            return Err(Failure::BadInput(format!("--junit would overwrite {}, which is no XML", path.display())));
+            return Err(Failure::BadInput(format!(
+                "--junit would overwrite {}, which is no JUnit report",
+                path.display()
+            )));
         }
         Ok(Printer {
             json: self.json,
@@ -50,17 +52,19 @@ impl ReportFlags {
     }
 }
 
+/// Many models are XML too, and a slip must not cost one.
+fn is_junit(bytes: &[u8]) -> bool {
+    String::from_utf8_lossy(bytes).contains("<testsuite")
+}
+
 impl Printer {
     /// `name` is the suite's, and `hint` says how suspects could become causes.
     pub fn print<T: Test>(self, report: &Report<T>, name: &str, hint: &str) -> Result<Verdict, Failure> {
         if !matches!(self.junit, Some(Destination::Stdout)) {
-            let mut out = BufWriter::new(io::stdout().lock());
-            let written = match self.json {
-                true => report.write_json(&mut out, true),
+            terminal::stream(|out| match self.json {
+                true => report.write_json(out, true),
                 false => out.write_all(text::findings(report, hint).as_bytes()),
-            };
-            terminal::unless_closed(written.and_then(|()| out.flush()))
-                .map_err(|error| Failure::Unfinished(format!("cannot write to standard output: {error}")))?;
+            })?;
         }
         if let Some(destination) = self.junit {
             let mut xml = Vec::new();
@@ -69,6 +73,6 @@ impl Printer {
         }
         self.pages.write(|| runs::page(report, name, &self.folders))?;
         terminal::say(&text::closing_lines(report));
-        Ok(if report.failed() == 0 && report.changes.is_empty() { Verdict::AllIsWell } else { Verdict::Findings })
+        Ok(Verdict::of(report.failed() == 0 && report.changes.is_empty()))
     }
 }

@@ -1,13 +1,13 @@
 //! A bar on a terminal; elsewhere a line now and then, so that a CI log shows life.
 
-use std::io::{self, IsTerminal};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use fewest::run::Outcome;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
 use crate::cli::terminal;
+use crate::cli::watch::progress_bar;
 use crate::cli::wording::{counted, number};
 
 const BETWEEN_LINES: Duration = Duration::from_secs(30);
@@ -27,12 +27,7 @@ struct State {
 
 impl Progress {
     pub fn new(tests: usize) -> Progress {
-        let style = ProgressStyle::with_template("{bar:24} {elapsed:>3} {wide_msg}").ok();
-        let bar = style.filter(|_| io::stderr().is_terminal()).map(|style| {
-            let bar = ProgressBar::new(tests as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-            bar.enable_steady_tick(Duration::from_millis(200));
-            bar
-        });
+        let bar = progress_bar(tests as u64).inspect(|bar| bar.enable_steady_tick(Duration::from_millis(200)));
         Progress {
             tests: tests as u64,
             bar,

@@ -7,9 +7,10 @@ use fewest::rank::shards;
 use fewest::run::{Baseline, Shard, Test};
 use itertools::Itertools;
 
+use crate::cli::flags::shard;
 use crate::cli::outcome::Failure;
 use crate::cli::wording::{counted, number};
-use crate::cli::{remote, shard, terminal};
+use crate::cli::{remote, terminal};
 
 #[derive(clap::Args)]
 pub struct ShardFlags {

@@ -1,6 +1,5 @@
 //! Where the tests of a run come from: the generator, a file, or a folder of results.
 
-use std::num::NonZeroUsize;
 use std::path::Path;
 
 use fewest::covering::{Generated, Options, Watcher, generate};
@@ -9,34 +8,12 @@ use fewest::run::{Identity, Results, Test};
 use fewest::verify;
 use itertools::Itertools;
 
-use crate::cli::effort::EffortFlags;
-use crate::cli::generate::refusal;
-use crate::cli::input::{self, GoalFlags, ModelFlags};
-use crate::cli::outcome::Failure;
-use crate::cli::remote;
-use crate::cli::sample::{RangeFlags, SampleFlags, refuse};
+use crate::cli::flags::suite::SuiteFlags;
+use crate::cli::generate::combinations::refusal;
+use crate::cli::input::ModelFlags;
+use crate::cli::outcome::{Failure, diagnosed};
 use crate::cli::watch::Watch;
-use crate::cli::{machine, tables, terminal};
-
-#[derive(clap::Args)]
-pub struct SuiteFlags {
-    #[command(flatten)]
-    pub goal: GoalFlags,
-    #[command(flatten)]
-    effort: EffortFlags,
-    /// Generate at most N tests
-    #[arg(short = 'n', long = "tests", value_name = "N", conflicts_with = "baseline", value_parser = crate::cli::sample::count::<NonZeroUsize>)]
-    most_tests: Option<NonZeroUsize>,
-    /// Choose among suites and trials that are about equally good
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
-    #[command(flatten)]
-    pub ranges: RangeFlags,
-    #[command(flatten)]
-    sample: SampleFlags,
-    #[command(flatten)]
-    pub leaves: crate::cli::machines::leaves::LeafFlags,
-}
+use crate::cli::{flaws, remote, terminal};
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -55,49 +32,28 @@ pub struct Chosen {
     pub former_ids: Vec<Option<String>>,
 }
 
+impl<'a> Source<'a> {
+    /// Results of the same target, which spare running it again.
+    pub fn earlier(self) -> Option<&'a Results> {
+        if let Source::Results(results) = self { Some(results) } else { None }
+    }
+
+    /// Reads the file that holds the tests, unless they are to be generated.
+    pub fn read<T>(
+        self,
+        baseline: Option<&Results>,
+        read: impl FnOnce(&Path) -> Result<T, Failure>,
+    ) -> Result<Option<T>, Failure> {
+        let results = self.earlier().or(baseline);
+        let path = if let Source::File(path) = self { Some(path.to_owned()) } else { results.map(Results::suite_path) };
+        path.map(|path| read(&path).map_err(|failure| remote::renamed(failure, &path, results))).transpose()
+    }
+}
+
 impl SuiteFlags {
-    /// The flags of a job that generates nothing but trials.
-    pub fn for_trials(strength: Option<u8>, seed: u64) -> SuiteFlags {
-        let (effort, ranges, sample, leaves) = Default::default();
-        SuiteFlags { goal: GoalFlags::covering(strength), effort, most_tests: None, seed, ranges, sample, leaves }
-    }
-
-    pub fn settle_for_plugin(&mut self) {
-        if !self.effort.for_search().1 {
-            self.sample.settle_for_plugin(&mut self.goal, &self.ranges, &mut self.most_tests);
-        }
-    }
-
     /// The strength at which to cover again what failures hid, for a suite that has `own`.
     pub fn strength(&self, own: Option<usize>) -> usize {
-        self.goal.stated_strength().or(own).unwrap_or(0)
-    }
-
-    /// How to explore state machines, and the most tests of each.
-    pub fn for_machines(&self) -> Result<(fewest::machines::survey::Options, Option<usize>), Failure> {
-        refuse(&[&self.ranges.for_ranges()[..], &[self.effort.for_search()]].concat(), "is not for state machines")?;
-        let options = fewest::machines::survey::Options {
-            goal: self.goal.for_machines()?,
-            seed: self.seed,
-            ..Default::default()
-        };
-        Ok((options, self.most_tests.map(usize::from)))
-    }
-
-    pub fn criterion(&self) -> Option<fewest::mcdc::Criterion> {
-        self.goal.criterion()
-    }
-
-    pub fn choose_for_tables(&self, model: &fewest::tables::Model) -> Result<tables::choose::Chosen, Failure> {
-        crate::cli::sample::refuse(&self.goal.for_combinations(), "is not for decision tables")?;
-        let points = self.sample.points(self.goal.sampling_method(), self.seed)?;
-        tables::choose::choose(
-            model,
-            self.ranges.goal(&self.goal)?,
-            &self.sample,
-            points,
-            self.most_tests.map(usize::from),
-        )
+        self.goal.strength.or(own).unwrap_or(0)
     }
 
     pub fn choose(
@@ -111,9 +67,9 @@ impl SuiteFlags {
     ) -> Result<Chosen, Failure> {
         let plain = |suite, strength| Chosen { suite, strength, former_ids: Vec::new() };
         let is_same_model = |results: &Results| identity.changes(&results.manifest().job).next().is_none();
-        let options = self.options(space, threads);
+        let options = self.for_covering(space, threads);
         self.goal.refuse_goal()?;
-        let points = self.sample.points(self.goal.sampling_method(), self.seed)?;
+        let points = self.points()?;
         match (source, baseline) {
             (Source::File(path), _) => {
                 let suite = read_valid(path, None, space)?;
@@ -129,8 +85,7 @@ impl SuiteFlags {
             }
             (Source::Model, None) => {
                 if let Some(points) = points {
-                    refuse(&[self.effort.for_search()], "is not for sampling")?;
-                    let (suite, account) = self.sample.draw((model, space), &self.ranges, points, options.most_rows)?;
+                    let (suite, account) = self.draw(model, space, points)?;
                     terminal::say(&account);
                     return Ok(plain(suite, None));
                 }
@@ -141,29 +96,16 @@ impl SuiteFlags {
             (Source::Model, Some(baseline)) => {
                 let (recorded, ids) = (baseline.manifest().strength, baseline.suite()?);
                 let ids = ids.into_iter().map(|test| Some(test.id().to_owned())).collect_vec();
-                let strength = self.goal.stated_strength().max(recorded);
+                let strength = self.goal.strength.max(recorded);
                 if is_same_model(baseline) && strength == recorded {
                     return Ok(plain(read_valid(&baseline.suite_path(), Some(baseline), space)?, recorded));
                 }
                 let mut file = read(&baseline.suite_path(), Some(baseline), space)?;
-                file.suite.list_numbers(space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
+                file.suite.list_numbers(space).map_err(diagnosed)?;
                 let options =
                     Options { strength: strength.unwrap_or(1), keep: with_new_defaults(&file, space), ..options };
                 Ok(carry_over(space, &file, ids, &generate_watched(model, space, &options)?, strength))
             }
-        }
-    }
-
-    fn options(&self, space: &Space, threads: usize) -> Options {
-        Options {
-            strength: self.goal.strength(space),
-            method: self.goal.method(),
-            budget: self.effort.budget(),
-            seed: self.seed,
-            threads,
-            most_rows: self.most_tests.map(usize::from),
-            memory: machine::memory(),
-            ..Options::default()
         }
     }
 }
@@ -184,8 +126,8 @@ fn read(path: &Path, results: Option<&Results>, space: &Space) -> Result<SuiteFi
     } else {
         read_bytes(path).and_then(|bytes| parse_suite(&name, &bytes, space))
     };
-    let file = file.map_err(|error| Failure::Diagnosed(error.to_string()))?;
-    input::warn_about_suite(space, &file);
+    let file = file.map_err(diagnosed)?;
+    flaws::warn_about_suite(space, &file);
     Ok(file)
 }
 
@@ -193,7 +135,7 @@ fn read(path: &Path, results: Option<&Results>, space: &Space) -> Result<SuiteFi
 fn read_valid(path: &Path, results: Option<&Results>, space: &Space) -> Result<Suite, Failure> {
     let file = read(path, results, space)?;
     let refusal = |test: usize, flaw: &verify::Flaw| {
-        let (name, line, flaw) = (&file.name, file.lines[test], input::flaw(space, flaw));
+        let (name, line, flaw) = (&file.name, file.lines[test], flaws::flaw(space, flaw));
         Failure::BadInput(format!("test {} ({name}:{line}) {flaw}\n`fewest gen --keep` mends a suite", test + 1))
     };
     if let Some(stray) = file.strays.first() {

@@ -1,15 +1,15 @@
 //! Tests a command against decision tables.
 
-use fewest::model::{Parameter, Recipe, Space, SuiteFormat};
-use fewest::run::{Baseline, Oracle, Results};
+use fewest::model::{Parameter, Recipe, Space};
+use fewest::run::{Baseline, Oracle};
 use fewest::tables::{Model, Test};
 use itertools::Itertools;
 
 use super::job::{Job, JobFlags};
-use super::suite::{Source, SuiteFlags};
+use super::suite::Source;
+use crate::cli::flags::suite::SuiteFlags;
 use crate::cli::input::ModelFlags;
-use crate::cli::outcome::{Failure, Verdict};
-use crate::cli::remote;
+use crate::cli::outcome::{Failure, Verdict, bad_input};
 use crate::cli::tables::read_cases;
 use crate::cli::terminal;
 
@@ -21,18 +21,8 @@ pub fn test_tables(
     job: &JobFlags,
 ) -> Result<Verdict, Failure> {
     let baseline = job.open_baseline()?;
-    let earlier = if let Source::Results(results) = source { Some(results) } else { None };
-    let file = if let Source::File(path) = source {
-        Some(path.to_owned())
-    } else {
-        earlier.or(baseline.as_ref()).map(Results::suite_path)
-    };
-    let (tests, verdict): (Vec<Test>, _) = match file {
-        Some(path) => {
-            let cases = read_cases(model, &path);
-            let cases = cases.map_err(|failure| remote::renamed(failure, &path, earlier.or(baseline.as_ref())))?;
-            (cases.iter().map(|case| model.evaluate(&case.inputs)).collect(), Verdict::AllIsWell)
-        }
+    let (tests, verdict): (Vec<Test>, _) = match source.read(baseline.as_ref(), |path| read_cases(model, path))? {
+        Some(cases) => (cases.iter().map(|case| model.evaluate(&case.inputs)).collect(), Verdict::AllIsWell),
         None => {
             let chosen = flags.choose_for_tables(model)?;
             terminal::say(&chosen.account);
@@ -47,8 +37,7 @@ pub fn test_tables(
         ..Space::default()
     };
     let setup = job.command.setup(Recipe::default(), &space, &named.path)?;
-    let listing = job.output.as_ref().map(|_| model.write(&tests, SuiteFormat::Json)).transpose();
-    let listing = listing.map_err(|error| Failure::BadInput(error.to_string()))?.unwrap_or_default();
+    let listing = job.listing(|format| model.write(&tests, format).map_err(bad_input))?;
     let tests = model.runnable(tests);
     let ready = Job {
         name: model.name.clone(),
@@ -59,7 +48,7 @@ pub fn test_tables(
         strength: None,
         oracle: model,
         baseline: baseline.map(|results| Baseline { results, former_ids: Default::default() }),
-        earlier,
+        earlier: source.earlier(),
     };
     let outcome = job.conduct(ready, |runner, tests| model.investigate(runner, tests, job.most_trials(tests.len())))?;
     Ok(if outcome == Verdict::AllIsWell { verdict } else { outcome })

@@ -7,7 +7,7 @@ use fewest::model::{PartialRow, Pick, Space, Suite};
 use fewest::verify;
 use itertools::Itertools;
 
-use super::outcome::Failure;
+use crate::cli::outcome::{Failure, bad_input, diagnosed};
 
 /// Tests that are kept beside the covering suite.
 pub struct SampledTests {
@@ -15,6 +15,23 @@ pub struct SampledTests {
     places: Vec<usize>,
     /// The tests, mended where they no longer fit.
     suite: Suite,
+}
+
+/// The limit on the suite's size leaves no room beside the tests that are to be kept.
+pub struct NoRoom {
+    /// How many those are.
+    pub kept: usize,
+    /// The limit.
+    pub most: usize,
+}
+
+/// The rows without their results. Those follow from the inputs, so an outdated one must not make the inputs change.
+pub fn inputs(suite: &Suite, space: &Space) -> Vec<PartialRow> {
+    let mut rows = suite.rows();
+    for result in space.parameters.iter().positions(|parameter| parameter.is_result) {
+        rows.iter_mut().for_each(|row| row[result] = None);
+    }
+    rows
 }
 
 impl SampledTests {
@@ -42,14 +59,29 @@ impl SampledTests {
         self.places.len()
     }
 
-    /// The inputs of the other tests of the `old` suite, which the covering suite is to keep.
-    pub fn others(&self, old: &Suite, space: &Space) -> Vec<PartialRow> {
-        let rows = super::keep::inputs(old, space).into_iter().enumerate();
-        rows.filter(|own| self.places.binary_search(&own.0).is_err()).map(|own| own.1).collect()
+    /// Has the search keep the other tests of the `old` suite, and leave room for these.
+    pub fn make_room(&self, old: &Suite, space: &Space, options: &mut Options) -> Result<(), NoRoom> {
+        let rows = inputs(old, space).into_iter().enumerate();
+        options.keep = rows.filter(|own| self.places.binary_search(&own.0).is_err()).map(|own| own.1).collect();
+        match options.most_rows.as_mut().filter(|_| self.count() > 0) {
+            Some(most) if *most <= old.tests.len() => return Err(NoRoom { kept: old.tests.len(), most: *most }),
+            Some(most) => *most -= self.count(),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// The whole new suite, in the spellings of the `old` one. What was `generated` gets these tests too.
+    pub fn join(&self, old: &Suite, space: &Space, generated: &mut Generated) -> Suite {
+        self.rejoin(generated);
+        let places = generated.kept.iter().map(|kept| kept.row).collect_vec();
+        let mut suite = Suite::after(space, &generated.rows, old, &places);
+        self.restore(&mut suite, &generated.kept);
+        suite
     }
 
     /// Puts the tests back in their places among the other kept ones. Their numbers are open cells.
-    pub fn rejoin(&self, generated: &mut Generated) {
+    fn rejoin(&self, generated: &mut Generated) {
         let mut sampled = self.places.iter().zip(self.suite.rows()).peekable();
         let mut others = std::mem::take(&mut generated.rows).into_iter();
         let (mut places_of_sampled, mut places_of_others) = (Vec::new(), Vec::new());
@@ -73,7 +105,7 @@ impl SampledTests {
     }
 
     /// Gives the rejoined tests their numbers.
-    pub fn restore(&self, suite: &mut Suite, kept: &[Kept]) {
+    fn restore(&self, suite: &mut Suite, kept: &[Kept]) {
         suite.numbers = vec![vec![None; suite.tests.len()]; self.suite.numbers.len()];
         for (at, numbers) in suite.numbers.iter_mut().enumerate() {
             for (test, &place) in self.places.iter().enumerate() {
@@ -95,9 +127,8 @@ fn part(suite: &Suite, tests: &[usize]) -> Suite {
 /// Fills and repairs the `unfit` tests in a model that lists their numbers too.
 fn mend(suite: &mut Suite, unfit: &[usize], space: &Space) -> Result<(), Failure> {
     let (mut wider, mut listed) = (space.clone(), part(suite, unfit));
-    listed.list_numbers(&mut wider).map_err(|error| Failure::Diagnosed(error.to_string()))?;
-    let options =
-        Options { strength: 1, budget: Budget::Fast, keep: super::keep::inputs(&listed, &wider), ..Options::default() };
+    listed.list_numbers(&mut wider).map_err(diagnosed)?;
+    let options = Options { strength: 1, budget: Budget::Fast, keep: inputs(&listed, &wider), ..Options::default() };
     let mended = match generate(&wider, &options, &Unwatched) {
         // The search for the whole suite names the constraints.
         Err(GenerateError::Contradiction) => return Ok(()),
@@ -113,8 +144,4 @@ fn mend(suite: &mut Suite, unfit: &[usize], space: &Space) -> Result<(), Failure
         }
     }
     Ok(())
-}
-
-fn bad_input(error: impl std::fmt::Display) -> Failure {
-    Failure::BadInput(error.to_string())
 }

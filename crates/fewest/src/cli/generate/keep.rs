@@ -4,16 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fewest::covering::Generated;
-use fewest::model::{OwnColumn, PartialRow, Pick, Space, Suite, SuiteFile, SuiteFormat, read_suite};
+use fewest::covering::{Generated, Options};
+use fewest::model::{OwnColumn, Pick, Space, Suite, SuiteFile, SuiteFormat, read_suite};
 use fewest::verify;
 use itertools::Itertools;
 
-use super::destination::{self, Destination};
-use super::keep_sampled::SampledTests;
-use super::outcome::Failure;
-use super::wording::{self, counted, number};
-use super::{input, terminal};
+use super::keep_sampled::{NoRoom, SampledTests, inputs};
+use crate::cli::destination::{self, Destination};
+use crate::cli::outcome::{Failure, diagnosed};
+use crate::cli::wording::{self, counted, number};
+use crate::cli::{flaws, terminal};
 
 /// A suite whose tests are to be kept.
 pub struct Keep {
@@ -31,21 +31,11 @@ pub struct Changes {
     repaired: usize,
 }
 
-/// The rows without their results. Those follow from the inputs, so an outdated one must not make the inputs change.
-pub fn inputs(suite: &Suite, space: &Space) -> Vec<PartialRow> {
-    let mut rows = suite.rows();
-    for result in space.parameters.iter().positions(|parameter| parameter.is_result) {
-        rows.iter_mut().for_each(|row| row[result] = None);
-    }
-    rows
-}
-
 impl Keep {
     /// Reads the suite and says at once what does not fit the model, before a search that may be long.
     pub fn read(path: &Path, space: &Space, destination: &Destination) -> Result<Keep, Failure> {
-        let file = read_suite(path, space).map_err(|error| Failure::Diagnosed(error.to_string()))?;
-        let warnings = file.warnings.iter().chain(file.strays.iter().map(|stray| &stray.diagnostic));
-        terminal::say(&warnings.map(input::brief).join("\n"));
+        let file = read_suite(path, space).map_err(diagnosed)?;
+        flaws::warn_about_cells(&file);
         let is_in_place = matches!(destination, Destination::File(output) if destination::is_same_file(output, path));
         let sampled = SampledTests::of(&file.suite, space)?;
         Ok(Keep { path: path.to_owned(), file, is_in_place, sampled })
@@ -56,16 +46,17 @@ impl Keep {
         self.is_in_place.then_some(self.file.format)
     }
 
-    /// The rows that the covering suite is to keep.
-    pub fn inputs(&self, space: &Space) -> Vec<PartialRow> {
-        self.sampled.others(&self.file.suite, space)
+    /// Tells the search what it is to keep.
+    pub fn make_room(&self, space: &Space, options: &mut Options) -> Result<(), Failure> {
+        self.sampled.make_room(&self.file.suite, space, options).map_err(|NoRoom { kept, most }| {
+            Failure::BadInput(format!("{kept} tests are to be kept, so -n {most} leaves room for no more"))
+        })
     }
 
     /// The new suite, in the old one's spellings. A file that is updated also keeps the user's own columns.
-    pub fn carry_over(&self, space: &Space, generated: &Generated, format: SuiteFormat) -> Suite {
+    pub fn carry_over(&self, space: &Space, generated: &mut Generated, format: SuiteFormat) -> Suite {
+        let mut suite = self.sampled.join(&self.file.suite, space, generated);
         let places = generated.kept.iter().map(|kept| kept.row).collect_vec();
-        let mut suite = Suite::after(space, &generated.rows, &self.file.suite, &places);
-        self.sampled.restore(&mut suite, &generated.kept);
         let moved = |own: &OwnColumn| {
             let mut cells = vec![String::new(); generated.rows.len()];
             own.cells.iter().zip(&places).for_each(|(cell, &place)| cells[place].clone_from(cell));
@@ -78,7 +69,7 @@ impl Keep {
     }
 
     pub fn changes(&self, space: &Space, suite: &Suite, generated: &Generated) -> Changes {
-        let flaws = self.flaws(space, generated);
+        let reasons = self.flaws(space, generated);
         let strays: HashMap<_, _> = self.file.strays.iter().map(|s| ((s.test, s.parameter), &*s.written)).collect();
         let (mut lines, mut filled_tests, mut filled_columns) = (Vec::new(), 0, BTreeSet::new());
         for (test, (old, kept)) in self.file.suite.tests.iter().zip(&generated.kept).enumerate() {
@@ -107,7 +98,7 @@ impl Keep {
             }
             let (name, line, repairs) =
                 (&self.file.name, self.file.lines[test], wording::printable(&repairs.join(", ")));
-            let flaw = flaws.get(&test).map_or_else(String::new, |flaw| format!("; as it was, it {flaw}"));
+            let flaw = reasons.get(&test).map_or_else(String::new, |flaw| format!("; as it was, it {flaw}"));
             lines.push(format!("{name}:{line}: repaired test {}: {repairs}{flaw}", test + 1));
         }
         let repaired = lines.len();
@@ -126,7 +117,7 @@ impl Keep {
         let inputs = inputs(&self.file.suite, space);
         let rows = changed.iter().map(|&test| inputs[test].clone()).collect_vec();
         let invalid = verify::cover(space, &rows, 1, 0).map(|report| report.invalid).unwrap_or_default();
-        invalid.iter().map(|invalid| (changed[invalid.row], input::flaw(space, &invalid.flaw))).collect()
+        invalid.iter().map(|invalid| (changed[invalid.row], flaws::flaw(space, &invalid.flaw))).collect()
     }
 
     fn fate_of_own_columns(&self, suite: &Suite) -> Option<String> {

@@ -1,14 +1,17 @@
-//! The flags for drawing tests from a sequence of points, and for the numbers that stand for a range.
+//! The flags for drawing tests from a sequence of points.
 
 use std::num::NonZeroUsize;
 
-use fewest::model::{Listing, Space, Suite};
+use fewest::model::{Space, Suite};
 use fewest::sampling::{self, Method, Points, Profile, SampleError, Sampled};
-use fewest::tables::Goal;
 
-use super::input::{GoalFlags, ModelFlags};
-use super::outcome::Failure;
-use super::wording::{counted, number};
+use super::goal::GoalFlags;
+use super::ranges::RangeFlags;
+use super::refuse;
+use super::values::share;
+use crate::cli::input::ModelFlags;
+use crate::cli::outcome::Failure;
+use crate::cli::wording::{counted, number};
 
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "Sampling")]
@@ -19,7 +22,7 @@ pub struct SampleFlags {
     /// Take the textbook's points; --seed is then the first state of lcg, and changes no quasirandom method
     #[arg(long)]
     no_scramble: bool,
-    /// The chance that a parameter is left at its default, such as 0.1 or 10%
+    /// The chance that a parameter is left at its default, such as 0.1, 10% or 1/6
     #[arg(long, value_name = "SHARE", value_parser = share)]
     default_chance: Option<f64>,
     /// The chance that a range takes its least, middle or greatest number
@@ -30,31 +33,6 @@ pub struct SampleFlags {
     pub range: Vec<[String; 3]>,
 }
 
-#[derive(Default, clap::Args)]
-#[command(next_help_heading = "Ranges")]
-pub struct RangeFlags {
-    /// Test both sides of every limit; a range is reduced to those, its bounds and its middle
-    #[arg(long)]
-    pub boundaries: bool,
-    /// Reduce each range to steps of this share of its length, such as 0.25 or 25%
-    #[arg(long, value_name = "SHARE", value_parser = step)]
-    step: Option<f64>,
-    /// Spare ranges of whole numbers, or with a step of their own, from --step, --boundaries and --boundary-chance
-    #[arg(long)]
-    discrete: bool,
-}
-
-pub fn share(text: &str) -> Result<f64, String> {
-    let (digits, whole) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
-    let share = digits.trim().parse().map(|number: f64| number / whole).ok();
-    share.filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| "write 0 to 1, or 0% to 100%".to_owned())
-}
-
-/// Reads a number of one of the types that have no zero.
-pub fn count<N: std::str::FromStr>(text: &str) -> Result<N, &'static str> {
-    text.parse().map_err(|_| "write a whole number from 1 up")
-}
-
 fn range(text: &str) -> Result<[String; 3], String> {
     let parts = text
         .rsplit_once('=')
@@ -62,37 +40,6 @@ fn range(text: &str) -> Result<[String; 3], String> {
     parts
         .map(|(name, (low, high))| [name.trim(), low, high].map(str::to_owned))
         .ok_or_else(|| "write hours=0..95".to_owned())
-}
-
-fn step(text: &str) -> Result<f64, String> {
-    share(text).and_then(|share| if share > 0.0 { Ok(share) } else { Err("a step must be above 0".to_owned()) })
-}
-
-/// Refuses the first of the flags that was given, since it would have no effect.
-pub fn refuse(flags: &[(&str, bool)], reason: &str) -> Result<(), Failure> {
-    flags.iter().find(|flag| flag.1).map_or(Ok(()), |(name, _)| Err(Failure::BadInput(format!("{name} {reason}"))))
-}
-
-impl RangeFlags {
-    /// What to cover in decision tables.
-    pub fn goal(&self, flags: &GoalFlags) -> Result<Goal, Failure> {
-        refuse(&[("--step", self.step.is_some()), ("--discrete", self.discrete)], "is not for decision tables")?;
-        if flags.criterion().is_some() {
-            let others = [("--boundaries", self.boundaries), ("--method", flags.sampling_method().is_some())];
-            return refuse(&others, "is not for MC/DC").map(|()| Goal::Conditions);
-        }
-        Ok(if self.boundaries { Goal::Boundaries } else { Goal::Rules })
-    }
-
-    /// The flags that need ranges.
-    pub fn for_ranges(&self) -> [(&str, bool); 3] {
-        [("--boundaries", self.boundaries), ("--step", self.step.is_some()), ("--discrete", self.discrete)]
-    }
-
-    pub fn apply(&self, space: &mut Space) -> Result<(), Failure> {
-        let listing = Listing { boundaries: self.boundaries, step: self.step, keeps_discrete: self.discrete };
-        space.relist(listing).map_err(|error| Failure::Diagnosed(error.to_string()))
-    }
 }
 
 impl SampleFlags {
@@ -113,9 +60,10 @@ impl SampleFlags {
     /// The points to draw, if there is a sampling method.
     pub fn points(&self, method: Option<Method>, seed: u64) -> Result<Option<Points>, Failure> {
         let Some(method) = method else {
-            refuse(&[("--range", !self.range.is_empty())], "needs a sampling method, such as --method sobol")?;
-            let flags = [[("--skip", self.skip.is_some()), ("--no-scramble", self.no_scramble)], self.for_parameters()];
-            return refuse(&flags.concat(), "needs a sampling method, such as --method sobol").map(|()| None);
+            let range = [("--range", !self.range.is_empty())];
+            let sequence = [("--skip", self.skip.is_some()), ("--no-scramble", self.no_scramble)];
+            let flags = [&range[..], &sequence, &self.for_parameters()].concat();
+            return refuse(&flags, "needs a sampling method, such as --method sobol").map(|()| None);
         };
         Ok(Some(Points { method, seed, is_scrambled: !self.no_scramble, skip: self.skip.unwrap_or(0) }))
     }

@@ -2,8 +2,8 @@
 
 use fewest::rank::Selection;
 
+use super::values::share;
 use crate::cli::outcome::Failure;
-use crate::cli::sample::share;
 
 #[derive(Default, clap::Args)]
 pub struct SelectionFlags {
@@ -16,8 +16,8 @@ pub struct SelectionFlags {
 }
 
 impl SelectionFlags {
-    pub fn is_given(&self) -> bool {
-        self.top.is_some() || self.threshold.is_some()
+    pub fn given(&self) -> [(&str, bool); 2] {
+        [("--top", self.top.is_some()), ("--threshold", self.threshold.is_some())]
     }
 
     pub fn selection(&self, is_fuzzy: bool) -> Result<Selection, Failure> {

@@ -1,5 +1,7 @@
 //! What this machine can spare.
 
+use std::num::NonZeroUsize;
+
 use sysinfo::{MemoryRefreshKind, System};
 
 /// The bytes that a job may take: most of what the machine, its container and the process's own limits allow.
@@ -29,4 +31,9 @@ fn process_limit() -> u64 {
 /// The cores that this process may use.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// As many as `-j` says, or else one for each core.
+pub fn threads(jobs: Option<NonZeroUsize>) -> usize {
+    jobs.map_or_else(cores, usize::from)
 }
