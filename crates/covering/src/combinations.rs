@@ -195,8 +195,22 @@ impl Combinations {
 
     /// Whether the combination with this `Shape::rank` on the columns of a set is owed.
     pub fn owes(&self, shape: &Shape, set: Set, rank: usize) -> bool {
-        let tails = shape.literals_of(set.tail as usize);
-        bits::has(&self.bits[self.stems[set.stem as usize].line(rank / tails.len())], tails.start + rank % tails.len())
+        bits::has(&self.bits, self.bit(shape, set, rank))
+    }
+
+    /// Those combinations that are `wanted`, which is asked about each rank of each of `sets` in turn.
+    pub fn filtered(&self, shape: &Shape, mut wanted: impl FnMut() -> bool) -> Combinations {
+        let mut chosen = Combinations { bits: vec![0; self.bits.len()], ..self.clone() };
+        for set in self.sets(shape) {
+            let ranks = 0..self.columns_of(set).map(|column| shape.size(column)).product();
+            ranks.filter(|_| wanted()).for_each(|rank| bits::insert(&mut chosen.bits, self.bit(shape, set, rank)));
+        }
+        chosen
+    }
+
+    fn bit(&self, shape: &Shape, set: Set, rank: usize) -> usize {
+        let (stem, tails) = (&self.stems[set.stem as usize], shape.literals_of(set.tail as usize));
+        stem.line(rank / tails.len()).start * bits::WORD + tails.start + rank % tails.len()
     }
 
     /// How many of the combinations `rows` miss.

@@ -188,6 +188,14 @@ fn locating_suites_stay_small() {
 }
 
 #[test]
+fn a_locating_suite_of_many_values_holds_each_pair_two_or_three_times() {
+    let space = plain_space(&[12; 8], [compared(Comparison::Equal, (2, 5))]);
+    let rows = verified(&space, &Options { method: Method::Locating, ..fast(2) }).rows;
+    assert_eq!(fewest_verify::indistinguishable(&space, &rows, 2, 1).unwrap().ambiguous, 0);
+    assert!(rows.len() <= 3 * 144, "{} rows", rows.len());
+}
+
+#[test]
 fn a_heavy_value_takes_the_cells_that_are_free() {
     let mut space = plain_space(&[6, 6, 3], []);
     space.parameters[2].choices[1].weight = 10;

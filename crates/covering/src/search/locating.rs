@@ -8,7 +8,7 @@ use fewest_logic::Level;
 use fewest_model::Row;
 use itertools::Itertools;
 use rand::RngExt;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::links::Links;
 use crate::allowance::Allowance;
@@ -25,7 +25,14 @@ pub const BYTES_PER_COMBINATION: f64 = 64.0;
 /// A change that adds this many clashes is made about one time in three.
 const TEMPERATURE: f64 = 0.35;
 
+/// So many clashes are left to rows that split them one by one. Beside a short array such rows do more than a second
+/// array would; beside a long one they do less, and take far longer.
+const FEW_CLASHES: usize = 200;
+const FEW_CLASHES_OF_A_SHORT_ARRAY: usize = 100_000;
+const SHORT_ARRAY: usize = 32;
+
 /// The signatures of the combinations that have to be told apart.
+#[derive(Default)]
 struct Signatures {
     /// By slot; `None` for a combination that is impossible, or that valid rows hold only together with another.
     by_slot: Vec<Option<u64>>,
@@ -64,6 +71,13 @@ impl Signatures {
         }
     }
 
+    fn recount(&mut self) {
+        self.counts.clear();
+        let all = self.by_slot.iter().flatten().chain([&0]);
+        all.clone().for_each(|&signature| *self.counts.entry(signature).or_insert(0) += 1);
+        self.clashes = all.count() - self.counts.len();
+    }
+
     fn is_clashing(&self, slot: usize) -> bool {
         self.by_slot[slot].is_some_and(|signature| self.counts[&signature] > 1)
     }
@@ -95,7 +109,14 @@ pub fn locate(
     go_on: &dyn Fn() -> bool,
 ) -> Option<Vec<Row>> {
     let mut locator = Locator::new(task, random);
-    covering.into_iter().for_each(|row| locator.push(row));
+    let few = if covering.len() <= SHORT_ARRAY { FEW_CLASHES_OF_A_SHORT_ARRAY } else { FEW_CLASHES };
+    locator.extend(covering);
+    // What covering again does not soon tell apart, the constraints may tie together.
+    let mut before = usize::MAX;
+    while (few..before - before / 4).contains(&locator.signatures.clashes) {
+        before = locator.signatures.clashes;
+        locator.cover_clashes(go_on)?;
+    }
     while locator.signatures.clashes > 0 {
         go_on().then_some(())?;
         locator.add_splitting_row();
@@ -127,13 +148,7 @@ impl<'a> Locator<'a> {
             links.add(shape, &columns);
             by_slot.extend((0..shape.product(&columns)).map(|rank| owed.owes(shape, set, rank).then_some(0)));
         }
-        let clashes = by_slot.iter().flatten().count();
-        let signatures = Signatures {
-            by_slot,
-            counts: [(0, 1 + clashes as u32)].into_iter().collect(),
-            clashes,
-            suspects: Vec::new(),
-        };
+        let signatures = Signatures { by_slot, ..Signatures::default() };
         Locator {
             task,
             links,
@@ -162,6 +177,32 @@ impl<'a> Locator<'a> {
         self.toggle_row(self.rows.len() - 1);
     }
 
+    /// Like pushing each row, but counts the signatures only once.
+    fn extend(&mut self, rows: Vec<Row>) {
+        self.keys.extend(rows.iter().map(|_| self.random.random::<u64>()));
+        for set in self.links.sets() {
+            for (row, key) in rows.iter().zip(&self.keys[self.rows.len()..]) {
+                self.signatures.by_slot[set.slot(row)].iter_mut().for_each(|signature| *signature ^= key);
+            }
+        }
+        self.rows.extend(rows);
+        self.signatures.recount();
+    }
+
+    /// Adds rows that hold all but one combination of each clash once more, which seldom brings two together again.
+    fn cover_clashes(&mut self, go_on: &dyn Fn() -> bool) -> Option<()> {
+        let (shape, mut slots, mut seen) = (self.task.job.shape(), 0.., FxHashSet::default());
+        let signatures = &self.signatures;
+        let is_repeat =
+            || slots.next().is_some_and(|slot| signatures.is_clashing(slot) && !seen.insert(signatures.by_slot[slot]));
+        let repeats = self.task.owed.filtered(shape, is_repeat);
+        let mut draft = Draft::around(&self.task.job, &[]);
+        ipog::complete(&mut draft, shape, &repeats, self.random, &|_| go_on())?;
+        let rows = ipog::finish(draft, shape, self.random);
+        self.extend(rows);
+        Some(())
+    }
+
     /// Adds a row that holds one but not the other of as many clashing pairs as it can.
     fn add_splitting_row(&mut self) {
         let shape = self.task.job.shape();
@@ -181,12 +222,11 @@ impl<'a> Locator<'a> {
             let mut ways = splits(self.task, &left_cells, &right_cells)
                 .chain(splits(self.task, &right_cells, &left_cells))
                 .collect_vec();
-            ways.retain(|cells| draft.oracle.is_possible(cells));
-            if ways.is_empty() {
+            if !ways.iter().any(|cells| draft.oracle.is_possible(cells)) {
                 self.signatures.forget(left);
                 continue;
             }
-            let decided = draft.rows[row].clone();
+            let decided = &draft.rows[row];
             ways.retain(|cells| {
                 cells.iter().all(|cell| !decided.is_decided[cell.column()] || cell.is_in(&decided.levels))
             });
