@@ -38,7 +38,7 @@ pub struct Generated {
 impl Formulas {
     /// Whether a file's name ends in `.bool`.
     pub fn is_file(path: &std::path::Path) -> bool {
-        path.extension().is_some_and(|own| own.eq_ignore_ascii_case("bool"))
+        fewest_model::ending(path) == "bool"
     }
 
     /// Reads a `.bool` file.

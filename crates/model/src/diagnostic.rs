@@ -150,7 +150,8 @@ impl fmt::Display for Diagnostic {
         let help = self.help.iter().map(|help| Level::HELP.message(help.replace(char::is_control, " ")));
         let text = Renderer::plain().render(&[group.elements(help)]);
         // Without an excerpt, there is no margin for the renderer to continue.
-        formatter.write_str(&if self.place.is_none() { text.replacen("\n  |\n", "\n", 1) } else { text })
+        let is_shown = |line: &&str| self.place.is_some() || line.trim() != "|";
+        write!(formatter, "{}", text.split('\n').filter(is_shown).format("\n"))
     }
 }
 

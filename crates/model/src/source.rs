@@ -130,6 +130,13 @@ pub(crate) fn has_ending(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
+/// The ending that tells what a file holds, in lower case: `csv` for `A.CSV` and for `a.csv.gz`.
+pub fn ending(path: impl AsRef<Path>) -> String {
+    let path = path.as_ref();
+    let unpacked = path.file_stem().filter(|_| has_ending(path, "gz")).map_or(path, Path::new);
+    unpacked.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
 /// `-` is standard input.
 fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     static IS_INPUT_TAKEN: AtomicBool = AtomicBool::new(false);

@@ -50,7 +50,9 @@ pub enum AnyModel {
 impl Reader {
     /// The reader that a file's ending or content asks for, unless it is a model of parameters.
     pub fn of(path: &Path, bytes: &[u8]) -> Option<Reader> {
-        let name = path.display().to_string();
+        // Standard input has no ending to say that it is a sheet, which may hold a decision table.
+        let is_sheet = path == "-" && Source::decode("-", bytes).is_ok_and(|own| Syntax::of(&own) == Syntax::Sheet);
+        let name = if is_sheet { "-.csv".to_owned() } else { path.display().to_string() };
         let reader = mcdc::Formulas::is_file(path).then_some(Reader::Formulas);
         let reader = reader.or_else(|| machines::read::Format::of(&name, bytes).map(Reader::Machines));
         reader.or_else(|| tables::Format::of(&name, bytes).map(Reader::Tables))
@@ -147,6 +149,10 @@ impl ModelFlags {
             Some(Reader::Formulas) => mcdc::Formulas::parse(&source().map_err(diagnosed)?).map(AnyModel::Formulas),
             Some(Reader::Tables(format)) => tables::Model::decode(&name, &bytes, Some(format)).map(AnyModel::Tables),
             Some(Reader::Parameters(syntax)) => decode_model(&path, &bytes, Some(syntax)).map(AnyModel::Parameters),
+            None if name == "-" && source().is_ok_and(|own| may_be_csv(&own)) => {
+                let cure = "add --from sheet, --from table or --from pict";
+                return Err(Failure::BadInput(format!("standard input may be CSV or a PICT model; {cure}")));
+            }
             None => decode_model(&path, &bytes, None).map(AnyModel::Parameters),
         };
         let model = model.map_err(diagnosed)?;
@@ -184,4 +190,11 @@ pub fn read_parameters(path: PathBuf, from: Option<&str>) -> Result<Option<Model
         Some(AnyModel::Parameters(model)) => Some(model),
         _ => None,
     })
+}
+
+/// PICT allows a comma in place of the colon, so it would read CSV as some other model. Only an ending tells them apart.
+fn may_be_csv(source: &Source) -> bool {
+    let lines = source.text().lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let has_comma_first = |line: &str| line.split_once(',').is_some_and(|(before, _)| !before.contains(':'));
+    Syntax::of(source) == Syntax::Pict && lines.take(2).any(has_comma_first)
 }

@@ -51,9 +51,17 @@ fn a_dash_is_standard_input_for_models_and_suites_of_every_kind() {
         folder.write("suite", &suite);
         assert_eq!(fed(&folder, "suite", &format!("cover {model} -")).code, Some(0), "{model}");
     }
+    assert_eq!(fed(&folder, "postage.csv", "gen -").says("--from table").code, Some(2));
+    folder.write("tabs", "age\tprice\n< 18\t5\n>= 18\t9\n");
+    fed(&folder, "tabs", "gen -").says("all 2 rules");
     folder.ok("gen vending.scxml -o walks.json");
     fed(&folder, "walks.json", "gen vending.scxml --keep -").says("test, and dropped 0");
     assert_eq!(fed(&folder, "m.pict", "cover - -").says("only once").code, Some(2));
+}
+
+#[test]
+fn an_error_without_a_place_has_no_margin() {
+    assert_eq!(examples().exits(2, "man gne").err, "error: there is no command `gne`\n = help: did you mean `gen`?\n");
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod scxml;
 
 use std::path::{Path, PathBuf};
 
-use fewest_model::{Diagnostic, Diagnostics, Source};
+use fewest_model::{Diagnostic, Diagnostics, Source, ending};
 use itertools::Itertools;
 use walkdir::WalkDir;
 
@@ -23,11 +23,6 @@ pub enum Format {
     Scxml,
     /// GraphWalker's JSON.
     GraphWalker,
-}
-
-fn ending(name: &str) -> String {
-    let name = name.to_lowercase();
-    name.trim_end_matches(".gz").rsplit_once('.').map(|parts| parts.1.to_owned()).unwrap_or_default()
 }
 
 impl Format {
@@ -55,7 +50,7 @@ pub fn files(folder: &Path) -> Vec<(PathBuf, Format)> {
     let entries = entries.filter_entry(|own| own.depth() == 0 || !own.file_name().to_string_lossy().starts_with('.'));
     let format = |path: PathBuf| {
         let name = path.to_string_lossy();
-        let needs_content = matches!(&*ending(&name), "json" | "xml");
+        let needs_content = matches!(&*ending(&*name), "json" | "xml");
         let bytes = if needs_content { fewest_model::read_bytes(&path).ok()? } else { Vec::new() };
         Format::of(&name, &bytes).map(|format| (path.clone(), format))
     };

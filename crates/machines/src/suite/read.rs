@@ -108,6 +108,18 @@ pub fn play_suite<'m>(
     written.into_iter().filter_map(play).collect()
 }
 
+/// The items of a list, a suite, or a GitHub matrix with its batches; or else the value itself.
+fn listed(mut value: Json) -> Vec<Json> {
+    if let Some(jobs) = value.get_mut("include").and_then(Json::as_array_mut) {
+        return std::mem::take(jobs).into_iter().flat_map(listed).collect();
+    }
+    match value {
+        Json::Array(items) => items,
+        mut value if value["tests"].is_array() => listed(value["tests"].take()),
+        value => vec![value],
+    }
+}
+
 fn of_json(source: &Source) -> Result<Vec<Written>, Diagnostic> {
     let values: Vec<Json> =
         serde_json::Deserializer::from_str(source.text()).into_iter().try_collect().map_err(|error| {
@@ -121,11 +133,6 @@ fn of_json(source: &Source) -> Result<Vec<Written>, Diagnostic> {
         )));
     }
     let (mut tests, mut is_open) = (Vec::<Written>::new(), false);
-    let listed = |value: Json| match value {
-        Json::Array(items) => items,
-        mut value if value["tests"].is_array() => value["tests"].as_array_mut().map(std::mem::take).unwrap_or_default(),
-        value => vec![value],
-    };
     for value in values.into_iter().flat_map(listed) {
         let text = |name: &str| value[name].as_str().map(str::to_owned);
         if let Some(steps) = [&value, &value["steps"], &value["events"]].into_iter().find_map(Json::as_array) {

@@ -21,8 +21,7 @@ use neighbours::{Neighbours, included};
 const XMI: &[&str] = &["uml", "emx", "efx"];
 
 fn has_ending(path: impl AsRef<Path>, endings: &[&str]) -> bool {
-    let name = path.as_ref().to_string_lossy().to_lowercase();
-    name.trim_end_matches(".gz").rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending))
+    endings.contains(&fewest_model::ending(path).as_str())
 }
 
 fn folder(source: &Source) -> &Path {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::acts::is_acts;
 use super::ctwedge::is_ctwedge;
-use crate::source::has_ending;
+use crate::source::ending;
 use crate::{Diagnostic, Source};
 
 /// A language for parameter models.
@@ -53,11 +53,8 @@ impl Syntax {
     }
 
     fn of_ending(path: &Path) -> Option<Syntax> {
-        let unpacked = if has_ending(path, "gz") { Path::new(path.file_stem()?) } else { path };
-        if has_ending(unpacked, "constraints") {
-            return Some(Syntax::Casa);
-        }
-        unpacked.extension()?.to_str()?.parse().ok()
+        let ending = ending(path);
+        if ending == "constraints" { Some(Syntax::Casa) } else { ending.parse().ok() }
     }
 
     fn of_content(text: &str) -> Syntax {

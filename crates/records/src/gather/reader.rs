@@ -19,12 +19,12 @@ use crate::input::{Input, Kind, files_of};
 use crate::{Names, list};
 
 /// The endings by which a model is told among the inputs.
-const MODEL_ENDINGS: [&str; 10] =
-    ["bool", "pict", "acts", "ctw", "ctwedge", "casa", "citmodel", "cnf", "dimacs", "toml"];
+const MODEL_ENDINGS: [&str; 11] =
+    ["bool", "pict", "acts", "ctw", "ctwedge", "casa", "citmodel", "model", "cnf", "dimacs", "toml"];
 
 /// Whether an input is taken for a model, by its ending.
 pub fn is_model(path: &Path) -> bool {
-    path.extension().is_some_and(|own| MODEL_ENDINGS.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+    MODEL_ENDINGS.contains(&fewest_model::ending(path).as_str())
 }
 
 /// Reads all sources, and matches the names that they give to tests.

@@ -24,18 +24,18 @@ pub enum Format {
 impl Format {
     /// The format of a file, if its name or content shows that it holds decision tables and not parameters.
     pub fn of(name: &str, bytes: &[u8]) -> Option<Format> {
-        let name = name.to_lowercase();
-        let ends_in = |endings: &[&str]| endings.iter().any(|own| name.trim_end_matches(".gz").ends_with(own));
+        let ending = fewest_model::ending(name);
+        let ends_in = |endings: &[&str]| endings.contains(&ending.as_str());
         let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
         let start = start.trim_start_matches('\u{feff}').trim_start();
-        if ends_in(&[".dmn"]) || start.starts_with('<') && start.contains("/spec/DMN/") {
+        if ends_in(&["dmn"]) || start.starts_with('<') && start.contains("/spec/DMN/") {
             Some(Format::Dmn)
-        } else if ends_in(&[".json", ".jdm"])
+        } else if ends_in(&["json", "jdm"])
             || start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'))
         {
             Some(Format::Jdm)
-        } else if ends_in(&[".csv", ".tsv", ".xlsx", ".xlsm"]) || start.starts_with("PK") {
-            Grid::decode_all(&name, bytes).is_ok_and(|grids| sheet::is_table(&grids)).then_some(Format::Sheet)
+        } else if ends_in(&["csv", "tsv", "xlsx", "xlsm"]) || start.starts_with("PK") {
+            Grid::decode_all(name, bytes).is_ok_and(|grids| sheet::is_table(&grids)).then_some(Format::Sheet)
         } else {
             None
         }
