@@ -55,13 +55,23 @@ impl<'m> Footprints<'m> {
     pub fn new(machine: &'m Machine) -> Footprints<'m> {
         let functions = vec![Footprint::default(); machine.functions.len()];
         let mut all = Footprints { machine, functions, hears_errors: machine.hears_errors() };
-        loop {
-            let grown: Vec<_> = machine.functions.iter().map(|function| all.of_block(&function.body)).collect();
-            if grown == all.functions {
-                return all;
-            }
-            all.functions = grown;
+        let mut callers = vec![Vec::new(); machine.functions.len()];
+        for (caller, code) in machine.functions.iter().enumerate() {
+            code.visit(&mut |expr| {
+                if let Expr::Call(called, _) = expr {
+                    callers[*called].push(caller);
+                }
+            });
         }
+        let mut stale: BTreeSet<_> = (0..machine.functions.len()).collect();
+        while let Some(function) = stale.pop_last() {
+            let grown = all.of_block(&machine.functions[function].body);
+            if grown != all.functions[function] {
+                all.functions[function] = grown;
+                stale.extend(&callers[function]);
+            }
+        }
+        all
     }
 
     pub fn of_block(&self, block: &[Statement]) -> Footprint {

@@ -35,10 +35,12 @@ pub mod tree;
 mod umlrt;
 pub mod value;
 pub mod walk;
-pub mod xml;
 
 /// The most characters of a user's text that a message quotes.
 const LONGEST_QUOTE: usize = 80;
+
+/// The most bytes of an Art file, a header or a script. Their tokens and trees take a hundred times as much.
+const LONGEST_CODE: usize = 8 << 20;
 
 /// The start of a text, on one line.
 fn brief(text: &str) -> String {

@@ -271,9 +271,7 @@ pub(crate) fn check_version(source: &Source, part: &str) -> Result<(), Diagnosti
 
 /// Parses `part`, a slice of the source.
 pub(crate) fn parse_json<'a, T: Deserialize<'a>>(source: &Source, part: &'a str) -> Result<T, Diagnostic> {
-    source
-        .parse_json(part)
-        .map_err(|error| Diagnostic { message: format!("the suite is damaged: {}", error.message), ..error })
+    source.parse_json(part).map_err(|error| error.within("the suite is damaged"))
 }
 
 fn damaged(source: &Source, part: &str, problem: &str) -> Diagnostic {

@@ -1,5 +1,6 @@
 //! Messages that point at the mistake.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -9,6 +10,9 @@ use crate::{Source, Span};
 
 /// Longer lines, in bytes, are named but not shown.
 const LONGEST_SHOWN_LINE: usize = 10_000;
+
+/// Of a longer message, in characters, the middle is not shown. Messages quote the input, and a word may fill the file.
+const LONGEST_SHOWN_MESSAGE: usize = 2000;
 
 /// Longer names, in bytes, get no suggestion: the distance takes quadratic time.
 const LONGEST_COMPARED_NAME: usize = 200;
@@ -70,6 +74,11 @@ impl Diagnostic {
     /// The same message as a warning.
     pub fn into_warning(self) -> Diagnostic {
         Diagnostic { severity: Severity::Warning, ..self }
+    }
+
+    /// Says what the mistake amounts to, before the message itself.
+    pub fn within(self, context: impl fmt::Display) -> Diagnostic {
+        Diagnostic { message: format!("{context}: {}", self.message), ..self }
     }
 
     /// Adds the cure.
@@ -139,15 +148,23 @@ impl Place {
     }
 }
 
+fn shortened(message: &str) -> Cow<'_, str> {
+    let places = || message.char_indices().map(|(at, _)| at);
+    match (places().nth(LONGEST_SHOWN_MESSAGE / 2), places().nth_back(LONGEST_SHOWN_MESSAGE / 2)) {
+        (Some(start), Some(end)) if start < end => format!("{} ... {}", &message[..start], &message[end..]).into(),
+        _ => message.into(),
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let mut group = Group::with_title(level.primary_title(&self.message));
+        let mut group = Group::with_title(level.primary_title(shortened(&self.message)));
         if let Some(place) = &self.place {
             group = place.shown_in(group);
         }
         // The renderer passes help through as it is, and help may quote the input.
-        let help = self.help.iter().map(|help| Level::HELP.message(help.replace(char::is_control, " ")));
+        let help = self.help.iter().map(|help| Level::HELP.message(shortened(help).replace(char::is_control, " ")));
         let text = Renderer::plain().render(&[group.elements(help)]);
         // Without an excerpt, there is no margin for the renderer to continue.
         let is_shown = |line: &&str| self.place.is_some() || line.trim() != "|";

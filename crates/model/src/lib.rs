@@ -12,6 +12,7 @@ mod recipe;
 mod source;
 mod space;
 mod suite;
+mod xml;
 
 pub use coverage::Coverage;
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};

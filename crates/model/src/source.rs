@@ -64,6 +64,11 @@ impl Source {
         }
     }
 
+    /// The text in the first `most` bytes of a file, without leading space. It serves to tell the format.
+    pub fn start_of(bytes: &[u8], most: usize) -> String {
+        encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(most)]).0.trim_start().to_owned()
+    }
+
     /// What messages call the text.
     pub fn name(&self) -> &str {
         &self.name
@@ -97,13 +102,22 @@ impl Source {
 
     /// Parses `part`, a slice of this text, as JSON. An error points at the mistake.
     pub fn parse_json<'a, T: serde::Deserialize<'a>>(&self, part: &'a str) -> Result<T, Diagnostic> {
-        serde_json::from_str(part).map_err(|error| {
-            let line: usize = part.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-            let within = (0..=line + error.column().saturating_sub(1)).rfind(|&at| part.is_char_boundary(at));
-            let at = self.span_of(part).start + within.unwrap_or(0);
-            let message = error.to_string();
-            self.error(at..at, message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason))
-        })
+        serde_json::from_str(part).map_err(|error| self.json_error(part, &error))
+    }
+
+    /// Points at the mistake that was found in `part`, a slice of this text.
+    pub fn json_error(&self, part: &str, error: &serde_json::Error) -> Diagnostic {
+        let line: usize = part.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let within = (0..=line + error.column().saturating_sub(1)).rfind(|&at| part.is_char_boundary(at));
+        let at = self.span_of(part).start + within.unwrap_or(0);
+        let message = error.to_string();
+        self.error(at..at, message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason))
+    }
+
+    /// Points at the mistake that was found in this text as TOML.
+    pub fn toml_error(&self, error: &toml::de::Error) -> Diagnostic {
+        let span = error.span().filter(|span| self.text.get(span.clone()).is_some());
+        self.error(span.unwrap_or(0..0), error.message())
     }
 
     fn line_starts(&self) -> &[usize] {

@@ -110,6 +110,13 @@ impl Forecast {
         }
     }
 
+    /// Whether its counts are such as learning gives. One that was read from a file may have any.
+    pub fn is_sound(&self) -> bool {
+        let latest = self.records.iter().map(|own| own.first_build.max(own.last_build)).max();
+        let counts = self.records.iter().flat_map(|own| [own.runs, own.timed_runs, own.passes]);
+        latest <= Some(self.builds) && counts.chain([self.builds]).all(|count| count < u32::MAX / 2)
+    }
+
     /// Forgets all tests but these, which are numbered from 0 afterwards.
     pub fn keep(&mut self, tests: &[usize]) {
         self.records = tests.iter().map(|&test| self.record(test)).collect();

@@ -47,6 +47,9 @@ impl Address {
             return Err(Error::Refused(format!("the URL of a baseline has no user, password or query: {cure}")));
         }
         let (host, steps) = rest.split_once('/').unwrap_or((rest, ""));
+        if !host.is_ascii() || host.contains('%') {
+            return Err(Error::Refused(format!("the host of {name} must be written in ASCII, if need be as Punycode")));
+        }
         let named = || check_names(name, steps);
         let place = match scheme.to_ascii_lowercase().as_str() {
             "http" | "https" => named().and_then(|()| server(name))?,

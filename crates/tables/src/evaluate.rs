@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::analysis::Partition;
-use crate::functions;
+use crate::functions::{self, Operator};
 use crate::graph::{Graph, Id, Loop, Op, Test};
 use crate::table::{HitPolicy, Table};
 use crate::value::Value;
@@ -131,7 +131,7 @@ impl<'m> Evaluator<'m> {
         self.items_time += 1;
         let holds = |result: &Value| *result == Value::Bool(true);
         Some(match kind {
-            Loop::Map => Value::list(results),
+            Loop::Map => Some(Value::list(results)).filter(functions::is_small)?,
             Loop::Filter => Value::list(list.iter().zip(&results).filter(|own| holds(own.1)).map(|own| own.0.clone())),
             Loop::Some => results.iter().any(holds).into(),
             Loop::Every => results.iter().all(holds).into(),
@@ -195,7 +195,7 @@ impl<'m> Evaluator<'m> {
     }
 
     /// The first of `rows`, but with the cells of all in the outputs that gather them.
-    fn gathered(&self, table: &Table, rules: &[usize], rows: &[Vec<Value>]) -> Vec<Value> {
+    fn gathered(&mut self, table: &Table, rules: &[usize], rows: &[Vec<Value>]) -> Vec<Value> {
         let value = |column: usize| {
             let cells = rules.iter().zip(rows).map(|(&rule, row)| (table.rules[rule].outputs[column], &row[column]));
             let given = cells.filter(|&(cell, value)| cell.is_some() && !self.has_failed(cell, value));
@@ -208,8 +208,17 @@ impl<'m> Evaluator<'m> {
         (0..table.outputs.len()).map(value).collect()
     }
 
-    fn has_failed(&self, cell: Option<Id>, value: &Value) -> bool {
-        *value == Value::Null && cell.is_some_and(|cell| self.graph.fails_as_null(cell))
+    fn has_failed(&mut self, cell: Option<Id>, value: &Value) -> bool {
+        let Some(cell) = cell.filter(|&cell| *value == Value::Null && self.graph.fails_as_null(cell)) else {
+            return false;
+        };
+        // In ZEN a division by zero and an index past the end give null, and are no failures.
+        let node = &self.graph[cell];
+        match (&node.op, &node.operands.iter().map(|&operand| self.value(operand)).collect_vec()[..]) {
+            (Op::Compute(Operator::Divide | Operator::Remainder), [Value::Number(_), Value::Number(_)]) => false,
+            (Op::Call(function), [Value::List(_), index]) if function.name() == "[]" => index.whole() < Some(0),
+            _ => true,
+        }
     }
 
     /// The rules that match, with their outputs.
@@ -259,8 +268,10 @@ pub(crate) fn apply(op: &Op, operands: &[Value]) -> Value {
             Some(Value::list(items.iter().map(|item| apply(op, std::slice::from_ref(item)))))
         }
         (Op::Field(name), [of]) => of.get(name).cloned().or_else(|| of.temporal()?.property(name)),
-        (Op::List, _) => Some(Value::list(operands.iter().cloned())),
-        (Op::Record(names), _) => Some(Value::record(names.iter().cloned().zip(operands.iter().cloned()))),
+        (Op::List, _) => Some(Value::list(operands.iter().cloned())).filter(functions::is_small),
+        (Op::Record(names), _) => {
+            Some(Value::record(names.iter().cloned().zip(operands.iter().cloned()))).filter(functions::is_small)
+        }
         (Op::Merge, [below, above]) => {
             let mut merged = below.clone();
             merged.merge(above);

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::functions::{Function, Operator};
+use crate::language::Dialect;
 use crate::table::Table;
 use crate::value::{Kind, Name, Value};
 
@@ -226,6 +227,7 @@ impl Graph {
             Comparison::Greater => (Test::Greater, Test::Less),
             Comparison::GreaterOrEqual => (Test::GreaterOrEqual, Test::LessOrEqual),
         };
+        let (left, right) = (self.compared(left, right), self.compared(right, left));
         // Equal records may differ in the order of their fields, so they are no constants to cut classes at.
         let is_plain = |value: &&Value| match value {
             Value::List(items) => test == Test::Equal && items.iter().all(|item| item.kind() < Kind::List),
@@ -249,37 +251,50 @@ impl Graph {
 
     /// Looks through records, merges and tables, so that a field is the node that was put there.
     pub fn field(&mut self, of: Id, name: &str) -> Id {
+        self.look_up(of, name, &mut FxHashMap::default())
+    }
+
+    /// Branches that meet again lead to the same nodes, so what has been `found` there is kept.
+    fn look_up(&mut self, of: Id, name: &str, found: &mut FxHashMap<Id, Id>) -> Id {
+        if let Some(&known) = found.get(&of) {
+            return known;
+        }
         let Node { op, operands, .. } = self[of].clone();
         let has =
             |graph: &Graph, record: Id| graph.field_names_of(record).map(|own| own.iter().any(|own| &**own == name));
-        match op {
+        let is_joint = matches!(op, Op::Merge | Op::If);
+        let field = match op {
             Op::Record(names) => match names.iter().position(|own| &**own == name) {
                 Some(at) => operands[at],
                 None => self.constant(Value::Null),
             },
-            Op::Merge if has(self, operands[1]) == Some(false) => self.field(operands[0], name),
+            Op::Merge if has(self, operands[1]) == Some(false) => self.look_up(operands[0], name, found),
             Op::Merge => {
                 let was_read = self.is_read(operands[0], name, false);
                 let hides_nothing = !self.is_read(operands[1], name, true) && self.gives(operands[0], Some(name));
-                let (below, above) = (self.field(operands[0], name), self.field(operands[1], name));
+                let (below, above) = (self.look_up(operands[0], name, found), self.look_up(operands[1], name, found));
                 // Inputs that pass through above a node do not hide what it gives, unless they are known to have the name.
-                if hides_nothing && !self.gives(below, None) {
-                    return below;
-                }
+                let is_below = hides_nothing && !self.gives(below, None);
                 // A name that a node gives a value is not also an input, unless something has read it as one.
                 let is_new = !was_read && has(self, above).is_none() && has(self, operands[1]).is_some();
-                if is_new { above } else { self.merge(below, above) }
+                if is_below {
+                    below
+                } else if is_new {
+                    above
+                } else {
+                    self.merge(below, above)
+                }
             }
             Op::Erase(path) => {
-                let inner = self.field(operands[0], name);
+                let inner = self.look_up(operands[0], name, found);
                 match path.split_first() {
                     Some((first, _)) if &**first != name => inner,
                     _ => self.add(Op::Erase(path.into_iter().skip(1).collect()), &[inner, operands[1]]),
                 }
             }
             Op::If => {
-                let [then, otherwise] = [1, 2].map(|at| self.field(operands[at], name));
-                self.add(Op::If, &[operands[0], then, otherwise])
+                let [then, otherwise] = [1, 2].map(|at| self.look_up(operands[at], name, found));
+                if then == otherwise { then } else { self.add(Op::If, &[operands[0], then, otherwise]) }
             }
             Op::Table(table) if self.tables[table].gives_record() => {
                 match self.tables[table].outputs.iter().position(|output| &*output.name == name) {
@@ -288,7 +303,9 @@ impl Graph {
                 }
             }
             _ => self.add(Op::Field(name.into()), &[of]),
-        }
+        };
+        found.extend(is_joint.then_some((of, field)));
+        field
     }
 
     pub fn merge(&mut self, below: Id, above: Id) -> Id {
@@ -300,43 +317,52 @@ impl Graph {
         }
     }
 
+    /// The records that a node lays over each other, and with `has_branches` those that it chooses from. The lowest is first.
+    fn layers(&self, of: Id, has_branches: bool) -> impl Iterator<Item = Id> {
+        let (mut pending, mut seen) = (SmallVec::<[Id; 8]>::from_slice(&[of]), FxHashSet::default());
+        std::iter::from_fn(move || {
+            loop {
+                let id = pending.pop()?;
+                let inner = match (&self[id].op, &self[id].operands[..]) {
+                    (Op::Merge, both) => both,
+                    (Op::If, [_, both @ ..]) if has_branches => both,
+                    (Op::Erase(_), operands) => &operands[..1],
+                    _ => return Some(id),
+                };
+                if seen.insert(id) {
+                    pending.extend(inner.iter().rev().copied());
+                }
+            }
+        })
+    }
+
     fn field_names_of(&self, record: Id) -> Option<Vec<Name>> {
-        match &self[record].op {
-            Op::Record(names) => Some(names.clone()),
-            Op::Merge => self[record]
-                .operands
-                .iter()
-                .try_fold(Vec::new(), |all, &own| Some([all, self.field_names_of(own)?].concat())),
-            Op::Erase(_) => self.field_names_of(self[record].operands[0]),
-            Op::Const(Value::Record(fields)) => Some(fields.iter().map(|field| field.0.clone()).collect()),
-            _ => None,
-        }
+        self.layers(record, false).try_fold(Vec::new(), |mut all, layer| {
+            match &self[layer].op {
+                Op::Record(names) => all.extend_from_slice(names),
+                Op::Const(Value::Record(fields)) => all.extend(fields.iter().map(|field| field.0.clone())),
+                _ => return None,
+            }
+            Some(all)
+        })
     }
 
     /// Whether the model itself builds a record here that has this field, or any.
     fn gives(&self, of: Id, name: Option<&str>) -> bool {
-        let operands = &self[of].operands;
-        match self[of].op {
-            Op::Merge | Op::If => operands.iter().rev().take(2).any(|&own| self.gives(own, name)),
-            Op::Erase(_) => self.gives(operands[0], name),
-            _ => self
-                .field_names_of(of)
-                .is_some_and(|names| name.is_none_or(|name| names.iter().any(|own| &**own == name))),
-        }
+        let mut records = self.layers(of, true).filter_map(|layer| self.field_names_of(layer));
+        records.any(|names| name.is_none_or(|name| names.iter().any(|own| &**own == name)))
     }
 
     /// Whether the field is anything but an input that no expression, or with `heeds_types` no type either, has named.
     fn is_read(&self, of: Id, name: &str, heeds_types: bool) -> bool {
-        match (&self[of].op, &self[of].operands[..]) {
-            (Op::Merge, both) => both.iter().any(|&own| self.is_read(own, name, heeds_types)),
-            (Op::Erase(_), &[record, _]) => self.is_read(record, name, heeds_types),
-            _ if self.path(of).is_some() => {
-                let place = self.known.get(&(Op::Field(name.into()), SmallVec::from_slice(&[of])));
-                let is_declared = |place: &Id| heeds_types && self.declarations.iter().any(|own| own.place == *place);
-                place.is_some_and(|place| self.labels.contains_key(place) || is_declared(place))
+        self.layers(of, true).any(|layer| {
+            if self.path(layer).is_none() {
+                return self.field_names_of(layer).is_none_or(|names| names.iter().any(|own| &**own == name));
             }
-            _ => self.field_names_of(of).is_none_or(|names| names.iter().any(|own| &**own == name)),
-        }
+            let place = self.known.get(&(Op::Field(name.into()), SmallVec::from_slice(&[layer])));
+            let is_declared = |place: &Id| heeds_types && self.declarations.iter().any(|own| own.place == *place);
+            place.is_some_and(|place| self.labels.contains_key(place) || is_declared(place))
+        })
     }
 
     /// Adds a table under the present guard, and gives the node of its whole result.
@@ -389,6 +415,19 @@ impl Graph {
             Op::Table(table) => self.tables[*table].policy.gives_list() && !self.tables[*table].gives_row(),
             _ => self.declarations.iter().any(|own| own.place == id && own.kind == Some(Kind::List)),
         }
+    }
+
+    /// What stands for a node beside `other`. Where a list was to be an item but is none, no class would hold its value.
+    fn compared(&mut self, id: Id, other: Id) -> Id {
+        match self.as_list(id) {
+            list if list == id || self.is_list(other) => list,
+            list => self.add(Op::Call(Function::known(Dialect::Feel, "(only)")), &[list]),
+        }
+    }
+
+    /// The list that a decision's type has made an item of, for where a list is wanted after all; else the node itself.
+    pub fn as_list(&self, id: Id) -> Id {
+        if matches!(self[id].op, Op::Call(function) if function.name() == "(item)") { self[id].operands[0] } else { id }
     }
 
     /// The constants that a condition compares with, in the order in which they are written.

@@ -236,3 +236,14 @@ fn a_damaged_or_newer_folder_is_named_as_such() {
     folder.exits(2, "compare copy base").says("version 2");
     folder.exits(2, "accept base copy").says("version 2");
 }
+
+#[test]
+fn results_that_an_editor_has_saved_again_still_open() {
+    let folder = two_builds();
+    let summary = folder.ok("report base --format markdown").out;
+    for name in ["fewest-results.json", "suite.json", "report.json", "log.jsonl"].map(|name| format!("base/{name}")) {
+        folder.write(&name, &format!("\u{feff}{}", folder.read(&name).replace('\n', "\r\n")));
+    }
+    assert_eq!(folder.ok("report base --format markdown").out, summary);
+    folder.ok(&format!("run m.pict --program ./old --baseline base {PLACES}"));
+}

@@ -15,6 +15,9 @@ pub(super) const BUILD_SETTING: &str = "__build_setting";
 const MOST_NESTING: usize = 32;
 const MOST_TOKENS: usize = 100_000;
 
+/// Stands for code that is past a limit. No rule of the parser fits it, so it is opaque.
+const UNREADABLE: &str = "TOO_LONG() ##";
+
 /// Words that C++ takes for marks.
 const SPELLED_MARKS: [(&str, &str); 8] = [
     ("and", "&&"),
@@ -80,7 +83,7 @@ impl Macros {
 
     pub fn gather(&mut self, text: &str) {
         let mut open = Vec::new();
-        let tokens = tokenize(text);
+        let tokens = tokens_of(text);
         for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Directive) {
             self.follow(&tokens[at..], &mut open);
             if let ("define", definition) = directive(token)
@@ -94,7 +97,7 @@ impl Macros {
     /// The tokens that a compiler would see. Among statements, an undecided `#if` becomes an `if` on an unknown.
     pub fn expand(&self, text: &str) -> Vec<Token> {
         let (mut kept, mut open) = (Vec::new(), Vec::new());
-        let tokens = tokenize(text);
+        let tokens = tokens_of(text);
         for (at, token) in tokens.iter().enumerate() {
             if token.kind == Kind::Directive {
                 let stand_in = self.follow(&tokens[at..], &mut open);
@@ -136,7 +139,7 @@ impl Macros {
             }
             _ => return String::new(),
         };
-        open.push(branch);
+        open.push(if is_live(open) { branch } else { Branch::Over });
         stand_in
     }
 
@@ -180,7 +183,7 @@ fn substitute(found: &Macro, arguments: &[Token], budget: &mut usize) -> Vec<Tok
         };
         let Some(left) = budget.checked_sub(piece.iter().map(|token| 1 + token.text.len() / 16).sum()) else {
             *budget = 0;
-            return tokenize("TOO_LONG() ##");
+            return tokenize(UNREADABLE);
         };
         *budget = left;
         let written = || piece.iter().map(|token| &token.text).join(" ");
@@ -196,8 +199,12 @@ fn substitute(found: &Macro, arguments: &[Token], budget: &mut usize) -> Vec<Tok
     body
 }
 
+fn tokens_of(text: &str) -> Vec<Token> {
+    tokenize(if text.len() > crate::LONGEST_CODE { UNREADABLE } else { text })
+}
+
 fn is_live(open: &[Branch]) -> bool {
-    open.iter().all(|branch| matches!(branch, Branch::Taken | Branch::Undecided))
+    open.last().is_none_or(|branch| matches!(branch, Branch::Taken | Branch::Undecided))
 }
 
 /// A directive's word, and what follows.

@@ -116,7 +116,7 @@ impl Program {
             functions,
             unread,
         };
-        let prelude = Rc::new(Snippet { text: include_str!("prelude.h").into(), site: Site::default() });
+        let prelude = Snippet::new(include_str!("prelude.h").into(), Site::default());
         let tokens = Macros::new().expand(&prelude.text).into();
         program.declare("", None, Parser::new(&Passage { code: prelude, tokens }, &|_| false).declarations());
         for file in files {
@@ -261,13 +261,21 @@ impl Program {
             for at in 0..self.classes[class].bases.len() {
                 let Class { name, bases, .. } = &self.classes[class];
                 let base = self.scope_named(outer(name), &bases[at].0).and_then(|base| self.class_named(&base));
-                let is_sound = |&base: &ClassId| {
-                    let lineage = self.lineage(base);
-                    !lineage.contains(&class) && lineage.len() < MOST_ANCESTORS
-                };
+                let is_sound = |&base: &ClassId| !self.lineage(base).contains(&class) && self.has_few_parts(base);
                 self.classes[class].bases[at].1 = base.filter(is_sound);
             }
         }
+    }
+
+    /// Whether an object of the class has few base objects. An ancestor counts once for each way that leads to it.
+    fn has_few_parts(&self, class: ClassId) -> bool {
+        let mut open = vec![class];
+        let parts = std::iter::from_fn(|| {
+            let next = open.pop()?;
+            open.extend(self.classes[next].bases.iter().filter_map(|base| base.1));
+            Some(next)
+        });
+        parts.take(MOST_ANCESTORS).count() < MOST_ANCESTORS
     }
 
     /// A class and then its ancestors, the nearest first.

@@ -1,5 +1,6 @@
 //! C++ as it is written.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use fewest_model::Span;
@@ -14,6 +15,13 @@ pub(crate) struct Snippet {
     pub text: String,
     /// Where the text starts.
     pub site: Site,
+    line_ends: OnceCell<Vec<usize>>,
+}
+
+impl Snippet {
+    pub fn new(text: String, site: Site) -> Rc<Snippet> {
+        Rc::new(Snippet { text, site, line_ends: OnceCell::new() })
+    }
 }
 
 /// A stretch of a piece of code, for messages.
@@ -31,7 +39,8 @@ impl Excerpt {
 
     pub fn site(&self) -> Site {
         let Site { file, line } = self.code.site.clone();
-        Site { file, line: line + self.code.text[..self.span.start].matches('\n').count() }
+        let ends = self.code.line_ends.get_or_init(|| self.code.text.match_indices('\n').map(|own| own.0).collect());
+        Site { file, line: line + ends.partition_point(|&end| end < self.span.start) }
     }
 
     /// On one line, and cut short if it is long.

@@ -122,7 +122,11 @@ impl Scripts {
 
     /// Makes the functions of a script known, so that code may call them before they are lowered.
     pub fn announce(&mut self, text: &str) {
-        let Some(tree) = text.contains("function").then(|| parse(text)).flatten() else { return };
+        let Some(tree) =
+            (text.len() <= crate::LONGEST_CODE && text.contains("function")).then(|| parse(text)).flatten()
+        else {
+            return;
+        };
         for (name, _) in children(tree.root_node()).into_iter().filter_map(statements::declared_function) {
             let id = self.machine.functions.len();
             if *self.functions.entry(format!("{}{}", self.scope, &text[name.byte_range()])).or_insert(id) == id {
@@ -178,6 +182,12 @@ impl Scripts {
         local_count: usize,
         work: impl FnOnce(&mut Lowering, Node) -> T,
     ) -> Result<T, Expr> {
+        if text.len() > crate::LONGEST_CODE {
+            let (site, text, reason) = (site.clone(), crate::brief(text), "is too long".to_owned());
+            let snippet = self.machine.add_opaque(Opaque { site, text, reason, may_throw: true, ..Opaque::default() });
+            self.boundless.push(snippet);
+            return Err(Expr::Opaque(snippet));
+        }
         let text = if self.dialect == Dialect::Jexl { jexl::translated(text) } else { text.to_owned() };
         let tree = parse(&text).expect("parsing has no time limit");
         let root = tree.root_node();

@@ -17,6 +17,12 @@ use crate::machine::{
 };
 use crate::value::Value;
 
+/// Each edge gets a copy of the actions of the vertex that it leads to. This is the most bytes of them in one model.
+const MOST_COPIED_BYTES: usize = 4 * crate::LONGEST_CODE;
+
+/// What an action counts for besides its text.
+const BYTES_OF_AN_ACTION: usize = 32;
+
 #[derive(Deserialize)]
 struct File<'a> {
     name: Option<String>,
@@ -59,16 +65,7 @@ struct Placed<'a, T> {
 impl<'a, T: Deserialize<'a>> Placed<'a, T> {
     fn parse(source: &'a Source, text: &'a str) -> Result<Placed<'a, T>, Diagnostic> {
         let at = source.span_of(text).start;
-        let fields = serde_json::from_str(text).map_err(|error| {
-            let line: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-            let mut wrong = (at + line + error.column().saturating_sub(1)).min(source.text().len());
-            while !source.text().is_char_boundary(wrong) {
-                wrong -= 1;
-            }
-            let message = error.to_string();
-            let message = message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0);
-            source.error(wrong..wrong, format!("this is not a GraphWalker model: {message}"))
-        })?;
+        let fields = source.parse_json(text).map_err(|error| error.within("this is not a GraphWalker model"))?;
         Ok(Placed { fields, source, at })
     }
 
@@ -231,6 +228,7 @@ impl<'a> Reader<'a> {
             }
         }
         let wanted = filled(&model.graph.fields.start_element_id).filter(|_| self.start.is_none());
+        let mut copied = 0;
         for (edge, number) in model.edges.iter().zip(1..) {
             let id = filled(&edge.fields.id).map_or_else(|| format!("edge{number}"), str::to_owned);
             let end = |vertex: &str| {
@@ -239,6 +237,11 @@ impl<'a> Reader<'a> {
             };
             let target = filled(&edge.fields.target_vertex_id);
             let target = end(target.ok_or_else(|| edge.error(format!("edge `{id}` has no `targetVertexId`")))?)?;
+            copied += target.arrival.iter().map(|code| BYTES_OF_AN_ACTION + code.text.len()).sum::<usize>();
+            if copied > MOST_COPIED_BYTES {
+                let most = MOST_COPIED_BYTES >> 20;
+                return Err(edge.error(format!("the edges lead to more than the limit of {most} MiB of actions")));
+            }
             let site = edge.site();
             let from = filled(&edge.fields.source_vertex_id).map(end).transpose()?;
             let source = match (from, self.nowhere) {

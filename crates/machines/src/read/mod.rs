@@ -33,8 +33,8 @@ impl Format {
             "art" | "uml" | "emx" | "efx" => return Some(Format::UmlRt),
             _ => {}
         }
-        let head = String::from_utf8_lossy(&bytes[..bytes.len().min(8192)]);
-        match head.trim_start_matches('\u{feff}').trim_start().as_bytes().first()? {
+        let head = Source::start_of(bytes, 16 << 10);
+        match head.as_bytes().first()? {
             b'<' if head.contains("<scxml") => Some(Format::Scxml),
             b'{' if head.contains("\"models\"") && (head.contains("\"vertices\"") || !head.contains("\"nodes\"")) => {
                 Some(Format::GraphWalker)

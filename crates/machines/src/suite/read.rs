@@ -121,11 +121,10 @@ fn listed(mut value: Json) -> Vec<Json> {
 }
 
 fn of_json(source: &Source) -> Result<Vec<Written>, Diagnostic> {
-    let values: Vec<Json> =
-        serde_json::Deserializer::from_str(source.text()).into_iter().try_collect().map_err(|error| {
-            let at = source.text().split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-            source.error(at..at, format!("this is not JSON: {error}"))
-        })?;
+    let values: Vec<Json> = serde_json::Deserializer::from_str(source.text())
+        .into_iter()
+        .try_collect()
+        .map_err(|error| source.json_error(source.text(), &error).within("this is not JSON"))?;
     if let Some(version) = values.iter().find_map(|own| own.get("version")?.as_u64()).filter(|&own| own != VERSION) {
         return Err(Diagnostic::error(format!(
             "{} has version {version}, and only version {VERSION} can be read",

@@ -22,6 +22,10 @@ struct Parser<'s, 't> {
 }
 
 pub(super) fn read(source: &Source) -> Step<Design<'_>> {
+    if source.text().len() > crate::LONGEST_CODE {
+        let most = crate::LONGEST_CODE >> 20;
+        return Err(Diagnostic::error(format!("{} holds more than the limit of {most} MiB of Art", source.name())));
+    }
     let tokens = without_properties(&tokenize(source.text()));
     if let Some(open) = tokens.last().filter(|last| last.kind == Kind::Unclosed) {
         let what = if open.text.starts_with('`') { "C++ has no closing backtick" } else { "comment is never closed" };

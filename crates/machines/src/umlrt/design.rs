@@ -29,7 +29,7 @@ impl Place<'_> {
 
     /// C++ that starts here.
     pub fn snippet(&self, text: &str) -> Rc<Snippet> {
-        Rc::new(Snippet { text: text.replace("\r\n", "\n"), site: self.site() })
+        Snippet::new(text.replace("\r\n", "\n"), self.site())
     }
 }
 

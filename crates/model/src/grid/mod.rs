@@ -77,6 +77,12 @@ impl Grid {
         Ok(Grid::new(source, rows))
     }
 
+    /// Whether semicolons stand between the cells, as they do where numbers have decimal commas.
+    pub fn has_semicolons(&self) -> bool {
+        let first_two = self.rows.iter().find_map(|row| row.cells.first_chunk());
+        first_two.is_some_and(|[one, next]| self.source.text()[one.span.end..next.span.start].contains(';'))
+    }
+
     pub(crate) fn new(source: Source, rows: Vec<GridRow>) -> Grid {
         let (rows, blank_rows) = rows.into_iter().partition(|row| row.filled().next().is_some());
         Grid { source, worksheet: None, rows, blank_rows, merged: Vec::new() }

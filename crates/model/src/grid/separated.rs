@@ -12,9 +12,16 @@ const SEPARATORS: [u8; 3] = *b"\t;,";
 /// How many records are looked at to find the separator.
 const SAMPLED_RECORDS: usize = 50;
 
+/// The most cells of a file, empty ones included.
+const MOST_CELLS: usize = 50_000_000;
+
 pub(super) fn rows(source: &Source) -> Result<Vec<GridRow>, Diagnostic> {
     let (separator, body) =
         declared_separator(source.text()).unwrap_or_else(|| (separator(source.text()), source.text()));
+    let cells = || body.bytes().filter(|byte| [separator, b'\n'].contains(byte)).count();
+    if body.len() > MOST_CELLS && cells() > MOST_CELLS {
+        return Err(Diagnostic::error(format!("{} has more than the limit of {MOST_CELLS} cells", source.name())));
+    }
     match split(source, body, separator, true) {
         // Programs such as PICT write tabs and never quote, so their values may start with a quote mark.
         Err(_) if separator == b'\t' => split(source, body, separator, false),

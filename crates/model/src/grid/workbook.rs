@@ -13,8 +13,14 @@ use crate::{Diagnostic, Source};
 /// The size of Excel's sheets, as rows and columns.
 const SHEET_SIZE: (u32, u32) = (1 << 20, 1 << 14);
 
-/// The most cells of a worksheet, counting the empty ones left of a filled one.
+/// The most cells of a workbook, counting the empty ones left of a filled one.
 const MOST_CELLS: usize = 10_000_000;
+
+/// The most bytes that the cells of a workbook stand for. Cells can share one text, and worksheets one file.
+const MOST_SHOWN_BYTES: usize = 2 * MOST_BYTES as usize;
+
+/// What a cell counts for besides its text.
+const BYTES_OF_A_CELL: usize = 24;
 
 /// The text of the filled cells, by row and column.
 type Filled = BTreeMap<u32, BTreeMap<u32, String>>;
@@ -27,12 +33,15 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
         return Err(too_large(name));
     }
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let mut grids = Vec::new();
+    let (mut grids, mut shown_bytes, mut cells) = (Vec::new(), 0, 0);
     for sheet in workbook.sheets_metadata().to_vec() {
         if sheet.typ != SheetType::WorkSheet || sheet.visible != SheetVisible::Visible {
             continue;
         }
-        let (filled, uncomputed) = filled_cells(&mut workbook, &sheet.name).map_err(unreadable)?;
+        let (filled, uncomputed) = filled_cells(&mut workbook, &sheet.name, &mut shown_bytes).map_err(unreadable)?;
+        if shown_bytes > MOST_SHOWN_BYTES {
+            return Err(too_large(name));
+        }
         if let Some((row, column)) = uncomputed {
             let cell = rust_xlsxwriter::utility::row_col_to_cell(row, column as u16);
             let message = format!("in {name}[{}], the formula in {cell} has no stored result", sheet.name);
@@ -46,7 +55,8 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
         let merged =
             workbook.merge_cells_by_sheet_name(&sheet.name).map_err(unreadable)?.iter().map(spans).collect_vec();
         let heights = merged.iter().map(|[lines, _]| lines.clone().count());
-        if filled.values().map(width).chain(heights).sum::<usize>() > MOST_CELLS {
+        cells += filled.values().map(width).chain(heights).sum::<usize>();
+        if cells > MOST_CELLS {
             return Err(Diagnostic::error(format!("{name} spans more than the limit of {MOST_CELLS} cells")));
         }
         if filled.values().flat_map(BTreeMap::values).any(|text| !text.trim().is_empty()) {
@@ -57,10 +67,14 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
 }
 
 /// Also gives the row and column of the first formula without a result, as libraries write them.
-fn filled_cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<(Filled, Option<(u32, u32)>), XlsxError> {
+fn filled_cells(
+    workbook: &mut Xlsx<Cursor<&[u8]>>,
+    sheet: &str,
+    shown_bytes: &mut usize,
+) -> Result<(Filled, Option<(u32, u32)>), XlsxError> {
     let mut reader = workbook.worksheet_cells_reader(sheet)?;
     let (mut filled, mut uncomputed) = (Filled::new(), None);
-    while let Some(cell) = reader.next_cell_with_formula_metadata()? {
+    while let Some(cell) = reader.next_cell_with_formula_metadata()?.filter(|_| *shown_bytes <= MOST_SHOWN_BYTES) {
         let (row, column) = cell.pos;
         if row >= SHEET_SIZE.0 || column >= SHEET_SIZE.1 {
             return Err(XlsxError::Unexpected("a cell lies outside the sheet"));
@@ -69,6 +83,7 @@ fn filled_cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<(Fill
             uncomputed.get_or_insert(cell.pos);
         }
         let text = shown(&cell.value);
+        *shown_bytes += BYTES_OF_A_CELL + text.len();
         if !text.is_empty() {
             filled.entry(row).or_default().insert(column, text);
         }

@@ -15,6 +15,9 @@ use crate::{Choice, Constraint, Origin, Source, Space, Span};
 /// How a parameter prints in a test to which it does not apply.
 const SPELLING: &str = "n/a";
 
+/// How many conditions may depend on one another in a row. Each parameter of a chain needs a test of its own.
+const LONGEST_CHAIN: usize = 1000;
+
 #[derive(Debug)]
 pub(super) struct Condition<'s> {
     pub holds: Expr,
@@ -60,7 +63,7 @@ impl<'s> Conditionals<'s> {
         if self.conditions.is_empty() {
             return Ok(());
         }
-        self.refuse_cycles(space)?;
+        self.refuse_cycles_and_long_chains(space)?;
         let mut absent = Absent(BTreeMap::new());
         for &parameter in self.conditions.keys() {
             let choices = &mut space.parameters[parameter].choices;
@@ -79,19 +82,26 @@ impl<'s> Conditionals<'s> {
     }
 
     /// Searches depth first, on a stack of its own because a chain of conditions may be long.
-    fn refuse_cycles(&self, space: &Space) -> Step {
+    fn refuse_cycles_and_long_chains(&self, space: &Space) -> Step {
         let needs = |parameter: usize| {
             let mut needed = Vec::new();
             mentioned(&self.conditions[&parameter].holds, true, &mut needed);
             needed.retain(|other| self.conditions.contains_key(other));
             needed
         };
-        let mut is_on_path = BTreeMap::new();
+        let (mut is_on_path, mut lengths) = (BTreeMap::new(), BTreeMap::new());
         for &start in self.conditions.keys() {
             let mut path = vec![(start, needs(start))];
             is_on_path.insert(start, true);
             while let Some((parameter, needed)) = path.last_mut() {
                 let Some(next) = needed.pop() else {
+                    let length = 1 + needs(*parameter).iter().map(|other| lengths[other]).max().unwrap_or(0);
+                    if length > LONGEST_CHAIN {
+                        let (source, span) = &self.conditions[parameter].written;
+                        let message = format!("this ends a chain of more than the limit of {LONGEST_CHAIN} conditions");
+                        return Err(source.error(span.clone(), message));
+                    }
+                    lengths.insert(*parameter, length);
                     is_on_path.insert(*parameter, false);
                     path.pop();
                     continue;

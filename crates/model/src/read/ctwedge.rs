@@ -83,12 +83,14 @@ impl<'s> Reader<'s> {
         let mut choices = Vec::new();
         while !self.tokens.eat("}") {
             let sign = if self.tokens.ahead().next.kind == Kind::Number && self.tokens.eat("-") { "-" } else { "" };
-            choices.push(match &self.tokens.next.kind {
-                Kind::Word | Kind::Number => text_choice(&[sign, self.tokens.next.text].concat()),
-                Kind::Text(text) => text_choice(text),
+            choices.push(match self.tokens.next.kind.clone() {
+                Kind::Word | Kind::Number => text_choice(&[sign, self.tokens.take_joined("-")].concat()),
+                Kind::Text(text) => {
+                    self.tokens.take();
+                    text_choice(&text)
+                }
                 _ => return Err(self.passage.unexpected(&self.tokens, "a value or `}`")),
             });
-            self.tokens.take();
             self.tokens.eat(",");
         }
         infer_type(&mut choices);

@@ -60,8 +60,9 @@ pub(super) fn read(grids: &[Grid]) -> Result<Model, Diagnostics> {
         let cells = rows.iter().flat_map(GridRow::filled).filter(|(_, cell)| !is_heading(&cell.text));
         constraints.extend(cells.map(|(_, cell)| (source, cell)));
     }
+    let dialect = if table.has_semicolons() { Dialect::OwnWithCommas } else { Dialect::Own };
     draft.each(constraints, |draft, (source, cell)| {
-        Passage { source, written: cell.span.clone(), text: &cell.text, dialect: Dialect::Own }.add_statement(draft)
+        Passage { source, written: cell.span.clone(), text: &cell.text, dialect }.add_statement(draft)
     })?;
     if let Some(unread) = tables.get(1) {
         draft.warn(|_| {

@@ -82,6 +82,6 @@ fn mistakes_are_named() {
     assert_refused(&XML.replace("&amp; on", "&amp; off"), "18:81 there is no parameter `off`");
     assert_refused(&XML.replace("</Parameters>", ""), "not well-formed XML");
     for element in ["<a>", "<a>/>", "<a b='/>'>", "<a><!-- </a> -->"] {
-        assert_refused(&format!("<System>{}", element.repeat(50_000)), "nest deeper");
+        assert_refused(&format!("<System>{}", element.repeat(50_000)), "nested deeper");
     }
 }

@@ -41,3 +41,11 @@ fn one_reading_reports_each_faulty_constraint() {
     assert_refused("Model m Parameters: a: [5 .. 1]", "a range must go up");
     assert_refused("Model m Parameters: a: [-9223372036854775808 .. 9223372036854775807]", "the limit is");
 }
+
+#[test]
+fn a_value_may_hold_hyphens() {
+    let space =
+        space("Model m Parameters: cpu: {x86-64, arm-v8-a} n: {1-2 3 -4} Constraints: # cpu = x86-64 => n != 1-2 #");
+    assert_eq!(declared(&space), "cpu: x86-64 arm-v8-a; n: 1-2 3 -4");
+    assert_eq!(allowed(&space), "x86-64 3, x86-64 -4, arm-v8-a 1-2, arm-v8-a 3, arm-v8-a -4");
+}

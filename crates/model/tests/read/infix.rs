@@ -25,6 +25,8 @@ fn operators_have_their_usual_meaning() {
         ("(n > 0) != (n > 1)", "1"),
         ("n <> 1.0 and n < 2.5e0;", "-2"),
         ("6 / (n - 1) != 3", "-2, 1"),
+        ("-1 < n < 3", "1"),
+        ("4 > n + 1 >= 0 > -5", "1"),
     ];
     for (constraint, rows) in cases {
         assert_eq!(allowed(&space(&model("n = [-2, 1, 3]", constraint))), rows, "{constraint}");
@@ -71,7 +73,6 @@ fn mistakes_are_named() {
         ("(size > 1) in [true]", "but this is a condition"),
         ("mode > 2", "no value of `mode` is less or greater"),
         ("mode == size", "different kinds of value"),
-        ("0 < size < 2", "expected a number, but this is a condition"),
         ("\"mode\" == \"fast\"", "`backticks`"),
         ("mode == \"fast", "nothing closes this \""),
         ("(size == 1", "expected an operator or `)`"),
@@ -132,4 +133,10 @@ fn printed_conditions_read_back_with_the_same_truth_table() {
         let (text, _, table) = condition(&mut random, 4);
         assert_eq!(truth_table(&space(&model("a.flag = ''\nb.flag = ''\nc.flag = ''", &text))), table, "{text}");
     }
+}
+
+#[test]
+fn only_comparisons_that_go_one_way_form_a_chain() {
+    assert_refused(&model("n = [1, 3]", "0 < n > 2"), "this is a condition");
+    assert_refused(&model("n = [1, 3]", "(0 < n) < 2"), "this is a condition");
 }

@@ -58,8 +58,24 @@ fn damaged_tables_are_refused() {
 
 #[test]
 fn a_decimal_comma_never_fails_a_comparison_silently() {
-    let error = brief(&sheet("size;constraints\n1;size > 2\n2,5").unwrap_err().0[0]);
-    assert!(error.starts_with("2:10 the value `2,5` of `size` is not a number"), "{error}");
+    for (constraint, rows) in [
+        ("size > 2", "2,5, 10,25"),
+        ("size <= 2,5", "1, 2,5"),
+        ("size = 2,5", "2,5"),
+        ("size * 2 > 5,5", "10,25"),
+        ("size in [1,1]", "1"),
+    ] {
+        let model = sheet(&format!("size;constraints\n1;{constraint}\n2,5\n10,25")).unwrap();
+        assert_eq!(allowed(&model.space), rows, "{constraint}");
+    }
+    for (text, value) in [
+        ("size;constraints\n1;size > 2\n2,500", "2,500"),
+        ("size;constraints\n1.000;size > 2\n2,5", "2,5"),
+        ("size,constraints\n1,size > 2\n\"2,5\"", "2,5"),
+    ] {
+        let error = brief(&sheet(text).unwrap_err().0[0]);
+        assert!(error.contains(&format!("the value `{value}` of `size` is not a number")), "{error}");
+    }
 }
 
 #[test]

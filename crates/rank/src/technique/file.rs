@@ -164,10 +164,7 @@ impl Technique {
 }
 
 fn decode<T: serde::de::DeserializeOwned>(source: &Source) -> Result<T, Diagnostic> {
-    toml::from_str(source.text()).map_err(|error| {
-        let span = error.span().filter(|span| source.text().get(span.clone()).is_some());
-        source.error(span.unwrap_or(0..0), error.message())
-    })
+    toml::from_str(source.text()).map_err(|error| source.toml_error(&error))
 }
 
 struct Reader {

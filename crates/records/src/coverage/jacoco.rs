@@ -9,6 +9,9 @@ use crate::xml::{self, Mark};
 const HOW: &str = "dump and reset JaCoCo's data after each test, write a report for each dump, and give their folder; \
                    a test's name is its session id or else its report's file name";
 
+/// A package's name is a path, and starts that of each of its files.
+const LONGEST_PACKAGE: usize = 4096;
+
 pub(crate) fn read(input: &Input, recording: &mut Recording) -> Result<(), Diagnostic> {
     let (mut sessions, mut hits) = (Vec::new(), Vec::new());
     let (mut package, mut file, mut method) = (String::new(), None, None);
@@ -23,6 +26,9 @@ pub(crate) fn read(input: &Input, recording: &mut Recording) -> Result<(), Diagn
         let path = |name: String| if package.is_empty() { name } else { format!("{package}/{name}") };
         match (tag.name(), file) {
             ("sessioninfo", _) => sessions.push(tag.require("id")?),
+            ("package", _) if tag.require("name")?.len() > LONGEST_PACKAGE => {
+                return Err(tag.error(format!("this name is longer than the limit of {LONGEST_PACKAGE} bytes")));
+            }
             ("package", _) => package = tag.require("name")?,
             ("class", _) => file = tag.get("sourcefilename")?.map(|name| recording.file(&path(name))),
             ("sourcefile", _) => file = Some(recording.file(&path(tag.require("name")?))),

@@ -173,8 +173,7 @@ impl<'a> Reader<'a> {
             self.measured.push(Measured::parse(&source)?);
             return Ok(());
         }
-        let json: Json = serde_json::from_str(source.text())
-            .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", input.name())))?;
+        let json: Json = source.parse_json(source.text()).map_err(|error| error.within("cannot read this JSON"))?;
         match (json.files, json.tests) {
             (Some(files), _) => coveragepy::read_report(&source, &files, &mut self.recording),
             (_, Some(tests)) => {

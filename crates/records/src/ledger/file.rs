@@ -46,7 +46,7 @@ impl Ledger {
         let rest = rest.strip_prefix(VERSION).ok_or_else(|| or_cut(VERSION, rest, Unusable::OtherVersion))?;
         let checked = rest.split_first_chunk().filter(|(sum, rest)| u32::from_le_bytes(**sum) == crc32fast::hash(rest));
         let ledger = checked.and_then(|(_, rest)| postcard::from_bytes::<Ledger>(rest).ok());
-        ledger.filter(Ledger::has_all_its_lines).ok_or(Unusable::Damaged)
+        ledger.filter(|own| own.has_all_its_lines() && own.forecast.is_sound()).ok_or(Unusable::Damaged)
     }
 
     /// The content of the file.

@@ -32,7 +32,7 @@ pub(super) struct Evidence<'a> {
     room_for_players: usize,
 }
 
-pub(super) fn bytes(mut file: impl Read) -> io::Result<Vec<u8>> {
+fn bytes(mut file: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).map(|_| bytes)
 }

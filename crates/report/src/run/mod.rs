@@ -9,7 +9,7 @@ use std::path::Path;
 use fewest_run::{Results, Shard};
 use itertools::Itertools;
 
-use self::evidence::{Evidence, bytes, first_run};
+use self::evidence::{Evidence, first_run};
 use self::findings::{Failure, Findings};
 use crate::page::parse;
 use crate::wording::{counted, number, seconds, settings};
@@ -46,11 +46,11 @@ pub struct Run<'a> {
 impl Page {
     /// The page of a finished folder of results, which is called `name`.
     pub fn of_results(name: &str, results: &Results) -> Result<Page, Error> {
-        let report = match results.file("report.json").and_then(bytes) {
+        let report = match results.report_json() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Error::Unfinished),
             report => report?,
         };
-        let tests = Tests::of_suite(&results.file("suite.json").and_then(bytes)?)?;
+        let tests = Tests::of_suite(&results.suite_json()?)?;
         let of_test =
             |test| Some(first_run(results, tests.get(test, Role::Note, Tests::ID)?)?.execution.duration.as_secs_f32());
         let seconds = (0..tests.count()).map(of_test).collect::<Option<_>>().unwrap_or_default();

@@ -1,7 +1,7 @@
 //! The files of a results folder, and how they come to be whole or not at all.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use blake3::Hash;
@@ -33,12 +33,33 @@ const LOCK: &str = ".fewest-lock";
 /// What the names of unfinished files start with.
 pub(super) const TEMPORARY: &str = ".fewest-new-";
 
+const MOST_JSON_BYTES: u64 = 4 << 30;
+
+/// Without the byte order mark that an editor may have put first.
+pub(super) fn unmarked(json: &[u8]) -> &[u8] {
+    json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Folder(pub PathBuf);
 
 impl Folder {
     pub fn refusal(&self, reason: impl Into<String>) -> FolderError {
         FolderError::Refused { folder: self.0.display().to_string(), reason: reason.into() }
+    }
+
+    /// The content of one of its JSON files.
+    pub fn json(&self, name: &str) -> io::Result<Vec<u8>> {
+        let (file, mut bytes) = (File::open(self.current(name))?, Vec::new());
+        let size = file.metadata()?.len();
+        if size > MOST_JSON_BYTES {
+            let excess = format!("{name} holds more than the limit of {} GiB", MOST_JSON_BYTES >> 30);
+            return Err(io::Error::new(io::ErrorKind::InvalidData, excess));
+        }
+        bytes.try_reserve_exact(size as usize)?;
+        file.take(size).read_to_end(&mut bytes)?;
+        bytes.drain(..bytes.len() - unmarked(&bytes).len());
+        Ok(bytes)
     }
 
     /// Where to read a file.

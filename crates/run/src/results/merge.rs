@@ -1,14 +1,14 @@
 //! Joins the folders of shards into that of one run.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{self, BufReader};
+use std::fs;
+use std::io;
 use std::path::Path;
 
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::folder::{REPORT, WHOLE_SUITE};
+use super::folder::WHOLE_SUITE;
 use super::{FolderError, Journal, ListedTest, Manifest, Results, Shard};
 use crate::runner::MOST_EXCERPTS;
 use crate::{Change, Report, Test, Verdict};
@@ -85,8 +85,7 @@ impl Shards {
 
     fn add_remarks(&self, report: &mut Report<ListedTest>) -> io::Result<()> {
         let read = |(shard, results): &(Shard, Results)| {
-            let file = BufReader::new(File::open(results.folder.current(REPORT))?);
-            io::Result::Ok((*shard, serde_json::from_reader::<_, Remarks>(file)?))
+            io::Result::Ok((*shard, serde_json::from_slice::<Remarks>(&results.report_json()?)?))
         };
         let mut all: Vec<_> = self.shards.iter().map(read).try_collect()?;
         all.retain(|own| own.1.tests > 0);

@@ -14,7 +14,7 @@ mod remote;
 mod shard;
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -37,6 +37,9 @@ use crate::{Execution, Identity, Judgement, Output};
 
 /// The version of the format.
 const VERSION: u64 = 1;
+
+/// The most bytes of a line of the log.
+const LONGEST_RECORD: u64 = 256 << 20;
 
 /// What a folder's results are results of.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -116,13 +119,17 @@ impl Results {
         let log = File::open(folder.current(LOG)).map_err(|error| folder.refusal(format!("has no {LOG}: {error}")))?;
         let (mut places, mut hasher) = (HashMap::<_, Vec<_>>::new(), blake3::Hasher::new());
         let (mut lines, mut line, mut number) = (BufReader::new(&log), Vec::new(), 1);
-        while lines.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+        while lines.by_ref().take(LONGEST_RECORD).read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             let damaged = |error| folder.refusal(format!("is damaged: line {number} of {LOG} is no record: {error}"));
-            let record: Record = serde_json::from_slice(&line).map_err(damaged)?;
+            let record = Record::parse(&line).map_err(damaged)?;
             let runs = places.entry(record.id.into_boxed_str()).or_insert_with(|| Vec::with_capacity(1));
             runs.push(hasher.count()..hasher.update(&line).count());
             line.clear();
             number += 1;
+        }
+        if line.len() as u64 == LONGEST_RECORD {
+            let most = LONGEST_RECORD >> 20;
+            return Err(folder.refusal(format!("is damaged: line {number} of {LOG} passes the limit of {most} MiB")));
         }
         let (length, fingerprint) = (hasher.count(), hasher.finalize());
         Ok(Results { folder, manifest, log: Mutex::new(log), places, length, fingerprint, remote: None })
@@ -180,8 +187,8 @@ impl Results {
             tests: Vec<ListedTest>,
         }
         let damaged = |error: &dyn std::error::Error| self.refusal(format!("is damaged: {name}: {error}"));
-        let file = File::open(self.folder.current(name)).map_err(|error| damaged(&error))?;
-        let Listing { tests } = serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(&error))?;
+        let json = self.folder.json(name).map_err(|error| damaged(&error))?;
+        let Listing { tests } = serde_json::from_slice(&json).map_err(|error| damaged(&error))?;
         Ok(tests)
     }
 
@@ -238,11 +245,21 @@ impl Results {
         Ok(File::open(&path).map_err(about(&path))?.take(if name == LOG { self.length } else { u64::MAX }))
     }
 
+    /// The JSON of the report.
+    pub fn report_json(&self) -> io::Result<Vec<u8>> {
+        self.folder.json(REPORT)
+    }
+
+    /// The JSON of the suite.
+    pub fn suite_json(&self) -> io::Result<Vec<u8>> {
+        self.folder.json(SUITE)
+    }
+
     /// The hash and the size of each distinct output that is not empty, in the order of their hashes.
     pub fn outputs(&self) -> io::Result<Vec<(blake3::Hash, u64)>> {
         let mut sizes = BTreeMap::new();
         for line in BufReader::new(self.file(LOG)?).split(b'\n') {
-            sizes.extend(serde_json::from_slice::<Record>(&line?)?.outputs().map(|own| (*own.0.as_bytes(), own.1)));
+            sizes.extend(Record::parse(&line?)?.outputs().map(|own| (*own.0.as_bytes(), own.1)));
         }
         Ok(sizes.into_iter().filter(|own| own.1 > 0).map(|(hash, size)| (hash.into(), size)).collect())
     }
@@ -268,12 +285,12 @@ impl Results {
         let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
         log.seek(SeekFrom::Start(place.start)).and_then(|_| log.read_exact(&mut line)).map_err(about(self.path()))?;
         drop(log);
-        Ok(serde_json::from_slice::<Record>(&line)?.into_run(self))
+        Ok(Record::parse(&line)?.into_run(self))
     }
 }
 
 fn read_manifest(folder: &Folder) -> Result<Manifest, FolderError> {
-    let text = fs::read(folder.current(MANIFEST)).map_err(|error| match (error.kind(), folder.0.exists()) {
+    let text = folder.json(MANIFEST).map_err(|error| match (error.kind(), folder.0.exists()) {
         (io::ErrorKind::NotFound, false) => folder.refusal("does not exist; `fewest run -o` records results"),
         (io::ErrorKind::NotFound | io::ErrorKind::NotADirectory, _) => folder.refusal("is no folder of results"),
         _ => folder.refusal(format!("cannot be read: {error}")),

@@ -1,7 +1,7 @@
 //! Which versions of shared baselines a folder's results descend from.
 
 use std::collections::BTreeMap;
-use std::{fs, io};
+use std::io;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ pub struct Origin {
 
 impl Origin {
     pub(super) fn read(folder: &Folder) -> Result<Origin, FolderError> {
-        let text = match fs::read(folder.current(ORIGIN)) {
+        let text = match folder.json(ORIGIN) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound) => return Ok(Origin::default()),
             text => text?,
         };

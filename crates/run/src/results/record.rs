@@ -47,6 +47,10 @@ impl Record {
         Record { id: id.to_owned(), values, outcome: outcome.clone(), excerpt: excerpt.clone(), target, reference }
     }
 
+    pub fn parse(line: &[u8]) -> serde_json::Result<Record> {
+        serde_json::from_slice(super::folder::unmarked(line))
+    }
+
     /// The hash and the size of each output.
     pub fn outputs(&self) -> impl Iterator<Item = (Hash, u64)> {
         let traces = [&self.target].into_iter().chain(&self.reference);

@@ -47,6 +47,8 @@ impl Spread<'_> {
                 unguarded.any(|&own| self.at(own, depth) != Nullness::Never)
             }
             Op::And | Op::Or => !node.operands.iter().any(|&own| self.tests_for_null(own)),
+            // A list that stands for its item is null whenever it has none, or several.
+            Op::Call(function) if function.name() == "(only)" => return Nullness::Maybe,
             Op::Order | Op::Not | Op::Compute(_) | Op::Call(_) | Op::Field(_) => true,
             _ => false,
         };

@@ -74,10 +74,14 @@ pub(super) const BUILTINS: &[Builtin] = &[
         Some(Value::list(pattern(&a[1], None)?.split(a[0].text()?).map(Value::from)))
     }),
     Builtin("string join", (1, 2), LIST, TEXT, |a| {
-        Some(
-            list(&a[0])?.iter().filter_map(Value::text).join(a.get(1).and_then(Value::text).unwrap_or_default()).into(),
-        )
+        let (texts, between) = (list(&a[0])?, a.get(1).and_then(Value::text).unwrap_or_default());
+        let is_short = texts.len().saturating_sub(1).saturating_mul(between.len()) <= super::MOST_LENGTH;
+        is_short.then(|| texts.iter().filter_map(Value::text).join(between).into())
     }),
+    // What DMN does by itself where a list of one meets a type that is no list, and the other way round.
+    Builtin("(item)", (1, 1), LIST, Any, |a| Some(if let [only] = a[0].items() { only } else { &a[0] }.clone())),
+    Builtin("(only)", (1, 1), LIST, Any, |a| a[0].items().iter().exactly_one().ok().cloned()),
+    Builtin("(list)", (1, 1), Any, LIST, |a| (a[0] != Value::Null).then(|| Value::list(spread(a).iter().cloned()))),
     Builtin("date", (1, 3), DATE, DATE, |a| match a {
         [year, month, day] => Temporal::date(year.whole()?, month.whole()?, day.whole()?).map(Value::Temporal),
         _ => converted(a, Kind::Date),
@@ -113,7 +117,8 @@ fn product(values: &[Value]) -> Option<Value> {
 }
 
 fn joined(lists: &[Value]) -> Option<Vec<Value>> {
-    Some(lists.iter().map(list).collect::<Option<Vec<_>>>()?.concat())
+    let lists = lists.iter().map(list).collect::<Option<Vec<_>>>()?;
+    (lists.iter().map(|own| own.len()).sum::<usize>() <= super::MOST_SIZE).then(|| lists.concat())
 }
 
 /// The items from the second argument on, counted from 1 or from the end, and as many as the third says.

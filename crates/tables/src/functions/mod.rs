@@ -16,6 +16,9 @@ use crate::value::{Kind, Number, Value, number};
 /// The longest text that an operation gives, in bytes, and the longest list. Doubling would soon take all memory.
 const MOST_LENGTH: usize = 1 << 20;
 
+/// The most values and bytes in all levels of a result. Lists share their items, so they can double in size at no cost.
+const MOST_SIZE: usize = 4 * MOST_LENGTH;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operator {
     Add,
@@ -128,9 +131,17 @@ impl Function {
     }
 
     pub fn apply(self, arguments: &[Value]) -> Option<Value> {
-        let is_small = |value: &Value| value.items().len().max(value.text().map_or(0, str::len)) <= MOST_LENGTH;
         (self.builtin().4)(arguments).filter(is_small)
     }
+}
+
+/// Whether an operation may give this value.
+pub(crate) fn is_small(value: &Value) -> bool {
+    fn room_after(room: usize, value: &Value) -> Option<usize> {
+        let room = room.checked_sub(1 + value.text().map_or(0, str::len))?;
+        value.items().iter().chain(value.fields().iter().map(|field| &field.1)).try_fold(room, room_after)
+    }
+    value.items().len().max(value.text().map_or(0, str::len)) <= MOST_LENGTH && room_after(MOST_SIZE, value).is_some()
 }
 
 fn builtins(dialect: Dialect) -> &'static [Builtin] {

@@ -58,5 +58,16 @@ pub(super) fn replace(arguments: &[Value]) -> Option<Value> {
             plain => template.push(plain),
         }
     }
-    Some((&*pattern.replace_all(arguments[0].text()?, template.as_str())).into())
+    let (text, mut replaced, mut end) = (arguments[0].text()?, String::new(), 0);
+    for groups in pattern.captures_iter(text) {
+        let found = groups.get(0)?;
+        let most_added = template.len() + template.matches('$').count() * found.len();
+        if replaced.len() > super::MOST_LENGTH || most_added > super::MOST_SIZE {
+            return None;
+        }
+        replaced.push_str(&text[end..found.start()]);
+        groups.expand(&template, &mut replaced);
+        end = found.end();
+    }
+    Some((replaced + &text[end..]).into())
 }

@@ -34,7 +34,10 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin("[]", (2, 2), LIST, Any, |a| match &a[1] {
         Value::Text(name) => a[0].get(name).cloned(),
-        index => list(&a[0])?.get(usize::try_from(index.whole()?).ok()?).cloned(),
+        index => {
+            let at = usize::try_from(index.whole()?).ok()?;
+            a[0].text().map_or_else(|| list(&a[0])?.get(at).cloned(), |text| text.get(at..=at).map(Value::from))
+        }
     }),
     Builtin("startsWith", (2, 2), TEXT, BOOL, |a| on_texts(a, |text, part| text.starts_with(part))),
     Builtin("endsWith", (2, 2), TEXT, BOOL, |a| on_texts(a, |text, part| text.ends_with(part))),

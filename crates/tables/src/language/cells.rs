@@ -76,6 +76,7 @@ impl Parser<'_, '_> {
     fn among(&mut self, subject: Id, value: Id) -> Id {
         let is_flat =
             |list: &Value| list.kind() == Kind::List && list.items().iter().all(|own| own.kind() != Kind::List);
+        let value = self.graph.as_list(value);
         let items = match self.graph.value(value).cloned() {
             Some(list) if is_flat(&list) && !self.is_zen() && self.graph.is_list(subject) => vec![value],
             Some(list) if list.kind() == Kind::List => {

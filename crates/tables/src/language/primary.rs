@@ -4,9 +4,9 @@ use fewest_model::Diagnostic;
 use itertools::Itertools;
 
 use super::{Argument, Binding, Dialect, Parsed, Parser, is_word_character, token_length, unsupported};
-use crate::functions::{Function, pattern};
+use crate::functions::{Function, Sort, pattern};
 use crate::graph::{Id, Loop, Op};
-use crate::value::{Temporal, Value, number};
+use crate::value::{Kind, Temporal, Value, number};
 
 /// The words that end a name which nothing declares.
 const KEYWORDS: [&str; 11] =
@@ -14,6 +14,9 @@ const KEYWORDS: [&str; 11] =
 
 /// ZEN's functions whose second argument is worked out for each item, which it calls `#`.
 const CLOSURES: [&str; 8] = ["map", "flatMap", "filter", "count", "one", "some", "none", "all"];
+
+/// Each entry of a context in FEEL is a name, and all names are tried wherever a value starts.
+const MOST_ENTRIES: usize = 10_000;
 
 impl Parser<'_, '_> {
     pub(super) fn primary(&mut self) -> Parsed {
@@ -100,6 +103,11 @@ impl Parser<'_, '_> {
     fn record(&mut self) -> Parsed {
         let outer = self.locals.len();
         let fields = self.separated("}", |parser| {
+            if parser.locals.len() >= MOST_ENTRIES {
+                return Err(Diagnostic::error(format!(
+                    "this context has more than the limit of {MOST_ENTRIES} entries"
+                )));
+            }
             let name = if parser.rest.starts_with(['"', '\'']) { parser.text()? } else { parser.words()? };
             parser.expect(":")?;
             let value = parser.expression()?;
@@ -302,8 +310,13 @@ impl Parser<'_, '_> {
     }
 
     fn call(&mut self, function: Function) -> Parsed {
-        let (names, arguments): (Vec<_>, Vec<Id>) = self.arguments()?.into_iter().unzip();
+        let (names, mut arguments): (Vec<_>, Vec<Id>) = self.arguments()?.into_iter().unzip();
         let name = function.name();
+        let lists = match name {
+            "concatenate" | "union" => arguments.len(),
+            _ => usize::from(function.argument_sort() == Sort::Of(Kind::List)),
+        };
+        arguments.iter_mut().take(lists).for_each(|argument| *argument = self.graph.as_list(*argument));
         if names.iter().any(Option::is_some) {
             return Err(unsupported(format_args!("naming the arguments of `{name}`")));
         }

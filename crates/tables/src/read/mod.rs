@@ -4,9 +4,11 @@ mod dmn;
 mod jdm;
 mod sheet;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use fewest_model::{Diagnostic, Diagnostics, Grid, Source, read_bytes};
+use itertools::Itertools;
 
 use crate::model::Model;
 
@@ -26,8 +28,7 @@ impl Format {
     pub fn of(name: &str, bytes: &[u8]) -> Option<Format> {
         let ending = fewest_model::ending(name);
         let ends_in = |endings: &[&str]| endings.contains(&ending.as_str());
-        let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
-        let start = start.trim_start_matches('\u{feff}').trim_start();
+        let start = Source::start_of(bytes, 8 << 10);
         if ends_in(&["dmn"]) || start.starts_with('<') && start.contains("/spec/DMN/") {
             Some(Format::Dmn)
         } else if ends_in(&["json", "jdm"])
@@ -64,15 +65,31 @@ fn within(error: Diagnostic, located: impl FnOnce() -> Diagnostic) -> Diagnostic
         return error;
     }
     let located = located();
-    Diagnostic { message: format!("{}: {}", located.message, error.message), help: error.help, ..located }
+    Diagnostic { place: located.place, ..error.within(located.message) }
 }
 
-/// Parses XML, with an error that shows the place.
-pub(crate) fn xml(source: &Source) -> Result<roxmltree::Document<'_>, Diagnostic> {
-    roxmltree::Document::parse(source.text()).map_err(|error| {
-        let at: usize = source.text().split_inclusive('\n').take(error.pos().row as usize - 1).map(str::len).sum();
-        source.error(at..at, format!("this is not well-formed XML: {error}"))
-    })
+/// The positions of a model's parts, each after those that it `needs` and otherwise in order; or one that never comes.
+fn in_order(needs: &[Vec<usize>]) -> Result<Vec<usize>, usize> {
+    let (mut waits, mut needed_by) = (needs.iter().map(Vec::len).collect_vec(), vec![Vec::new(); needs.len()]);
+    for (part, own) in needs.iter().enumerate() {
+        own.iter().for_each(|&needed| needed_by[needed].push(part));
+    }
+    let (mut ready, mut order) = (waits.iter().positions(|&own| own == 0).collect::<BTreeSet<_>>(), Vec::new());
+    while let Some(part) = ready.pop_first() {
+        order.push(part);
+        for &next in &needed_by[part] {
+            waits[next] -= 1;
+            ready.extend((waits[next] == 0).then_some(next));
+        }
+    }
+    waits.iter().position(|&own| own > 0).map_or(Ok(order), Err)
+}
+
+/// Refuses a model of too many parts, such as decisions. Each may see the results of all the others.
+fn check_count(source: &Source, count: usize, parts: &str) -> Result<(), Diagnostic> {
+    const MOST_PARTS: usize = 5000;
+    let excess = || Diagnostic::error(format!("{} has more than the limit of {MOST_PARTS} {parts}", source.name()));
+    (count <= MOST_PARTS).then_some(()).ok_or_else(excess)
 }
 
 /// The child elements with this name, in any namespace.

@@ -100,11 +100,8 @@ impl Model {
                 .with_nearest("", variables.iter().map(|own| own.0.as_str())));
         };
         let (header, mut evaluator) = (&grid.rows[top], self.evaluator());
-        let has_commas = header
-            .cells
-            .first()
-            .zip(header.cells.get(1))
-            .is_some_and(|(one, next)| grid.source.text()[one.span.end..next.span.start].contains(';'));
+        let has_commas = grid.has_semicolons();
+
         let (mut cases, mut used) = (Vec::new(), vec![false; header.cells.len()]);
         for row in grid.rows[top + 1..].iter().filter(|row| named(row) < named(header)) {
             let cells = || {

@@ -8,7 +8,7 @@ use quick_xml::escape::escape;
 
 use super::Case;
 use crate::model::{Model, Test};
-use crate::read::{Element, child, children, xml};
+use crate::read::{Element, child, children};
 use crate::value::{Kind, Name, Temporal, Value, number};
 
 const INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
@@ -70,7 +70,7 @@ fn content(value: &Value) -> String {
 }
 
 pub(super) fn read(source: &Source) -> Result<Vec<Case>, Diagnostic> {
-    let document = xml(source)?;
+    let document = source.parse_xml()?;
     let root = document.root_element();
     if root.tag_name().name() != "testCases" {
         return Err(source.error(root.range(), "a suite in XML starts with <testCases>"));

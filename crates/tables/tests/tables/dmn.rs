@@ -135,3 +135,25 @@ fn any_space_in_a_name_matches_any_other() {
         assert_eq!((model.input_names(), model.warnings.len()), (vec![declared.to_owned()], 0));
     }
 }
+
+#[test]
+fn a_list_of_one_and_its_item_stand_for_each_other() {
+    let typed = |kind: &str, policy| {
+        let variable = format!(r#"<variable name="d" typeRef="{kind}"/><decisionTable"#);
+        input("a", "number")
+            + &decision("d", policy, ("a", "number"), &[("> 1", "5")]).replace("<decisionTable", &variable)
+    };
+    let next = requiring("d", &decision("e", FIRST, ("d", "number"), &[("> 1", "1"), ("-", "2")]));
+    let model = read("", &(typed("number", r#"hitPolicy="COLLECT""#) + &next)).unwrap();
+    assert_eq!(outputs(&model, r#"{"a":2}"#), r#"{"d":5,"e":1}"#);
+    assert_all_fire(&model);
+
+    let next = requiring("d", &decision("e", FIRST, ("count(d)", "number"), &[("1", "1"), ("-", "2")]));
+    let model = read("", &(typed("number", r#"hitPolicy="COLLECT""#) + &next)).unwrap();
+    assert_eq!(outputs(&model, r#"{"a":2}"#), r#"{"d":5,"e":1}"#);
+    assert_all_fire(&model);
+
+    let list = r#"<itemDefinition name="numbers" isCollection="true"><typeRef>number</typeRef></itemDefinition>"#;
+    let model = read("", &(typed("numbers", FIRST) + list)).unwrap();
+    assert_eq!([2, 0].map(|a| outputs(&model, &format!(r#"{{"a":{a}}}"#))), [r#"{"d":[5]}"#, r#"{"d":null}"#]);
+}

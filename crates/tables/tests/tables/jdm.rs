@@ -128,3 +128,37 @@ fn the_schema_bounds_the_inputs_or_says_that_it_does_not() {
     assert_eq!(gaps(with(json!({"type": "number", "minimum": 0, "exclusiveMinimum": true}), "> 0")), "");
     assert!(warns(&with(json!({"type": "integer", "multipleOf": 5}), "> 5"), "`multipleOf` of `a`"));
 }
+
+#[test]
+fn a_division_by_zero_and_an_index_past_the_end_are_null_and_no_failures() {
+    let result =
+        |output, inputs| outputs(&alone(table("t", "a", &["r", "s"], &[&["", output, "1"], &["", "", "2"]])), inputs);
+    assert_eq!(result("6 / a", r#"{"a":0}"#), r#"{"s":1}"#);
+    assert_eq!(result("6 % a", r#"{"a":0}"#), r#"{"s":1}"#);
+    assert_eq!(result("6 / a", r#"{"a":null}"#), r#"{"s":2}"#);
+    assert_eq!(result("6 / a + 1", r#"{"a":0}"#), r#"{"s":2}"#);
+    assert_eq!(result("[7][a]", r#"{"a":5}"#), r#"{"s":1}"#);
+    assert_eq!(result("[7][a]", r#"{"a":-1}"#), r#"{"s":2}"#);
+    assert_eq!(result("b[a]", r#"{"a":0,"b":"xy"}"#), r#"{"r":"x","s":1}"#);
+}
+
+#[test]
+fn inputs_pass_through_many_switches_whose_branches_meet_again() {
+    const SWITCHES: usize = 25;
+    let (mut nodes, mut edges) = (vec![json!({"id": "i", "type": "inputNode"})], Vec::new());
+    let mut ends = vec!["i".to_owned()];
+    for at in 0..SWITCHES {
+        let (switch, branches) = (format!("s{at}"), [format!("a{at}"), format!("b{at}")]);
+        let statements = json!([{"id": branches[0], "condition": format!("k{at} > 1")}, {"id": branches[1]}]);
+        nodes.push(json!({"id": switch, "type": "switchNode", "content": {"statements": statements}}));
+        edges.extend(ends.iter().map(|end| json!({"sourceId": end, "targetId": switch})));
+        for (branch, value) in branches.iter().zip(["1", "2"]) {
+            nodes.push(passing(table(branch, "v", &[&format!("p{at}")], &[&["> 1", value], &["", "0"]])));
+            edges.push(json!({"sourceId": switch, "targetId": branch, "sourceHandle": branch}));
+        }
+        ends = branches.into();
+    }
+    let model = Model::decode("t.json", json!({"nodes": nodes, "edges": edges}).to_string().as_bytes(), None).unwrap();
+    assert!(outputs(&model, r#"{"v":2,"k0":2,"k1":0}"#).starts_with(r#"{"p0":1,"p1":2,"p2":2,"#));
+    assert_eq!(model.generate(Goal::Rules).covered, 4 * SWITCHES);
+}

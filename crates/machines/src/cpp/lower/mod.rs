@@ -106,7 +106,7 @@ impl<'p> Lowering<'p> {
     /// Starts with the members and the constructor. `None` if the name of the machine is not that of one class.
     pub fn new(program: &'p Program, ports: &'p [Port], machine: Machine) -> Option<Lowering<'p>> {
         let class = program.class_named(&machine.name)?;
-        let code = Rc::new(Snippet { text: String::new(), site: machine.states[0].site.clone() });
+        let code = Snippet::new(String::new(), machine.states[0].site.clone());
         let mut lowering = Lowering {
             frame: Frame::new(program.passage(&code), &machine.name, Some(Operand::of(Ty::Capsule))),
             program,
@@ -150,7 +150,7 @@ impl<'p> Lowering<'p> {
         let body = self.program.functions[overloads[0]].item.body.as_ref();
         let site =
             body.map_or(self.machine.states[0].site.clone(), |body| Excerpt::of(&body.code, &body.tokens).site());
-        let (code, class) = (Rc::new(Snippet { text: format!("{name}();"), site }), self.machine.name.clone());
+        let (code, class) = (Snippet::new(format!("{name}();"), site), self.machine.name.clone());
         Some(self.action(&Behavior { code, class, inherited: None }, &Received::default()))
     }
 

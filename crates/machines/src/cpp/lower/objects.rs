@@ -223,6 +223,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn variable(&mut self, name: &str, ty: &Ty, initial: Value) -> VariableId {
+        self.work += self.count_values(ty);
         let kind = self.machine_type(ty, &mut |_| Type::Dynamic);
         self.machine.add_variable(crate::machine::Variable { name: name.into(), kind, initial })
     }

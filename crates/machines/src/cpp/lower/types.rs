@@ -19,7 +19,8 @@ const MOST_VALUES: usize = 4096;
 /// How deep the lowering may recurse, through expressions, types and initial values together.
 const MOST_DEPTH: usize = 200;
 
-/// How often it may go deeper for one capsule. Initial values that use one another could take without end.
+/// How often it may go deeper for one capsule, and how many plain values its variables may hold. Initial values that use
+/// one another could take without end.
 const MOST_WORK: usize = 5_000_000;
 
 pub(super) const LONG: Width = Width { bits: 64, is_signed: true };
@@ -253,7 +254,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn snippet(&self, text: String) -> Rc<Snippet> {
-        Rc::new(Snippet { text, site: self.frame.at.site() })
+        Snippet::new(text, self.frame.at.site())
     }
 
     pub(super) fn array(&mut self, element: Ty, length: Option<i128>) -> Option<Ty> {
@@ -261,7 +262,7 @@ impl Lowering<'_> {
         (length.checked_mul(self.count_values(&element))? <= MOST_VALUES).then(|| Ty::Array(element.into(), length))
     }
 
-    fn count_values(&mut self, ty: &Ty) -> usize {
+    pub(super) fn count_values(&mut self, ty: &Ty) -> usize {
         match ty {
             Ty::Array(element, length) => length * self.count_values(element),
             Ty::Class(class) => self.layout(*class).map_or(1, |layout| layout.values),

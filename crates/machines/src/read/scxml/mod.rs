@@ -18,7 +18,6 @@ use crate::machine::{
     Guard, Machine, ROOT, Semantics, Site, State, StateId, StateKind, Transition, TransitionKind, Trigger,
 };
 use crate::value::Value;
-use crate::xml;
 
 type Element<'x> = Node<'x, 'x>;
 
@@ -40,10 +39,10 @@ struct Reader<'x> {
 }
 
 pub(super) fn read(source: &Source, folder: Option<&Path>) -> Result<Machine, Diagnostic> {
-    let document = xml::parse(source)?;
+    let document = source.parse_xml()?;
     let root = document.root_element();
     if root.tag_name().name() != "scxml" {
-        return Err(xml::error(source, root, "an SCXML chart starts with `<scxml>`"));
+        return Err(source.error(root.range(), "an SCXML chart starts with `<scxml>`"));
     }
     let dialect = match &*root.attribute("datamodel").unwrap_or_default().to_lowercase() {
         "" | "null" | "ecmascript" | "javascript" | "js" => Dialect::JavaScript,
@@ -90,7 +89,7 @@ impl<'x> Reader<'x> {
     }
 
     fn error(&self, element: Element, message: impl Into<String>) -> Diagnostic {
-        xml::error(self.source, element, message)
+        self.source.error(element.range(), message)
     }
 
     /// The child elements that are SCXML's own.

@@ -148,7 +148,7 @@ fn operation(operation: Element, class: Element) -> Rc<Snippet> {
         class.all("ownedBehavior").find(|own| own.one("specification").is_some_and(|own| own.id() == operation.id()))
     };
     match operation.one("method").or_else(specified).and_then(Element::body) {
-        Some(body) => Rc::new(Snippet { text: format!("{head} {{{}\n}}", body.text), site: body.site.clone() }),
+        Some(body) => Snippet::new(format!("{head} {{{}\n}}", body.text), body.site.clone()),
         None => operation.place().snippet(&format!("{head};")),
     }
 }

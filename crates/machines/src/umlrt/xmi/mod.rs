@@ -14,10 +14,8 @@ use elements::{Element, Files};
 
 /// One design for each set of files that refer to one another.
 pub(super) fn read<'s>(sources: &[&'s Source]) -> Result<Vec<Design<'s>>, Diagnostic> {
-    let documents = sources
-        .iter()
-        .map(|source| Ok((*source, crate::xml::parse(source)?)))
-        .collect::<Result<Vec<_>, Diagnostic>>()?;
+    let documents =
+        sources.iter().map(|source| Ok((*source, source.parse_xml()?))).collect::<Result<Vec<_>, Diagnostic>>()?;
     Files::groups(&documents).iter().map(design).collect()
 }
 

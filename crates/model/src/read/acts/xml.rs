@@ -1,8 +1,8 @@
 //! ACTS XML, as its graphical program saves a system.
 
 use itertools::Itertools;
-use quick_xml::events::Event;
-use roxmltree::{Document, Node};
+
+use roxmltree::Node;
 
 use super::{Declaration, Type, Written, add_seed, columns};
 use crate::read::Model;
@@ -10,11 +10,8 @@ use crate::read::draft::{Draft, Step};
 use crate::read::infix::{Dialect, Passage};
 use crate::{Diagnostics, Source};
 
-/// How deep elements may nest: the parser recurses, and a system needs six levels.
-const MOST_NESTING: usize = 50;
-
 pub(super) fn read(source: &Source) -> Result<Model, Diagnostics> {
-    let document = parse(source)?;
+    let document = source.parse_xml()?;
     let system = document.root_element();
     if !is_named(system, "System") {
         return Err(source.error(system.range(), "expected the element `System` of an ACTS model").into());
@@ -29,33 +26,6 @@ pub(super) fn read(source: &Source) -> Result<Model, Diagnostics> {
     })?;
     tests(&mut draft, system)?;
     draft.finish()
-}
-
-fn parse(source: &Source) -> Step<Document<'_>> {
-    let text = source.text();
-    check_nesting(source)?;
-    Document::parse(text).map_err(|error| {
-        let line = text.split('\n').nth(error.pos().row as usize - 1).unwrap_or(&text[..0]);
-        let within = line.char_indices().nth(error.pos().col as usize - 1).map_or(line.len(), |(at, _)| at);
-        let at = source.span_of(line).start + within;
-        source.error(at..at, format!("this is not well-formed XML: {error}"))
-    })
-}
-
-/// Counts with a reader that does not recurse. Other faults are left for the parser to name.
-fn check_nesting(source: &Source) -> Step {
-    let mut reader = quick_xml::Reader::from_str(source.text());
-    let mut depth = 0;
-    while depth <= MOST_NESTING {
-        match reader.read_event() {
-            Ok(Event::Start(_)) => depth += 1,
-            Ok(Event::End(_)) => depth -= 1,
-            Ok(Event::Eof) | Err(_) => return Ok(()),
-            Ok(_) => {}
-        }
-    }
-    let at = reader.buffer_position() as usize;
-    Err(source.error(at..at, format!("elements nest deeper than {MOST_NESTING} levels")))
 }
 
 fn parameter(draft: &mut Draft, node: Node) -> Step {

@@ -95,6 +95,8 @@ impl Operator {
 pub(super) struct Grammar<'p, 't> {
     pub tokens: &'p mut Tokens<'t>,
     pub passage: &'p Passage<'p, 't>,
+    /// In a list, a comma is never a decimal one.
+    pub is_in_list: bool,
 }
 
 impl<'t> Grammar<'_, 't> {
@@ -134,6 +136,10 @@ impl<'t> Grammar<'_, 't> {
     }
 
     fn leaf(&mut self) -> Step<Node<'t>> {
+        if self.tokens.next.kind == Kind::Number && self.passage.dialect == Dialect::OwnWithCommas && !self.is_in_list {
+            let text = self.tokens.take_joined(",");
+            return Ok(Node { form: self.passage.number(text).map_or(Form::Word, Form::Constant), text, height: 0 });
+        }
         let text = self.tokens.next.text;
         let form = match &self.tokens.next.kind {
             Kind::Word => Form::Word,
@@ -185,10 +191,12 @@ impl<'t> Grammar<'_, 't> {
         let brackets = [("[", "]"), ("{", "}"), ("(", ")")].into_iter().find(|(open, _)| self.tokens.sees(open));
         let (open, close) = brackets.unwrap_or(("[", "]"));
         self.expect(open, "a list, such as `[1, 2]`")?;
+        let was_in_list = std::mem::replace(&mut self.is_in_list, true);
         let mut members = vec![self.expression(0, depth)?];
         while self.tokens.eat(",") && !self.tokens.sees(close) {
             members.push(self.expression(0, depth)?);
         }
+        self.is_in_list = was_in_list;
         self.expect(close, &format!("`,` or `{close}`"))?;
         let height = members.iter().fold(left.height, |height, member| height.max(member.height)) + 1;
         let test = self.node(start, height, Form::In(Box::new(left), members))?;

@@ -25,7 +25,12 @@ impl Meaning<'_, '_> {
             Form::Implies(sides) => Ok(self.condition(&sides[0])?.implies(self.condition(&sides[1])?)),
             Form::Iff(sides) => self.equivalence(&sides[0], &sides[1]),
             Form::In(subject, members) => self.membership(subject, members),
-            Form::Compare(comparison, sides) => self.comparison(*comparison, &sides[0], &sides[1]),
+            Form::Compare(comparison, sides) => match middle(node) {
+                Some(middle) => {
+                    Ok(Expr::And(vec![self.condition(&sides[0])?, self.comparison(*comparison, middle, &sides[1])?]))
+                }
+                None => self.comparison(*comparison, &sides[0], &sides[1]),
+            },
             Form::Word | Form::Name(_) => self.flag(node),
             Form::Constant(_) | Form::Compute(..) => Err(self.error(node, "expected a condition, but this is a value")),
         }
@@ -85,7 +90,9 @@ impl Meaning<'_, '_> {
             (Some(own), Some(other)) if !self.is_value_of(own, right) => {
                 self.two_parameters(comparison, own, other, right)
             }
-            (Some(own), _) if is_leaf(right) => self.test(own, comparison, right),
+            (Some(own), _) if is_leaf(right) || comparison == Comparison::Equal && self.is_value_of(own, right) => {
+                self.test(own, comparison, right)
+            }
             (None, Some(own)) if is_leaf(left) => self.test(own, mirrored(comparison), left),
             _ => Ok(Expr::Compare(comparison, Box::new(self.number(left)?), Box::new(self.number(right)?))),
         }
@@ -138,7 +145,7 @@ impl Meaning<'_, '_> {
     /// The levels that pass `<` or the like: by size if the bound is a number, otherwise as text.
     fn ordered(&self, parameter: usize, comparison: Comparison, bound: &Node, written: &str) -> Step<Vec<Level>> {
         let size = |choice: &Choice| match &choice.value {
-            Value::Text(text) => number(text),
+            Value::Text(text) => self.passage.number(text),
             other => is_number(other).then(|| other.clone()),
         };
         let choices = self.choices(parameter);
@@ -238,8 +245,11 @@ impl Meaning<'_, '_> {
 
     /// Refuses values such as `2,5` or `8 GB`, which look like numbers but would fail every test of size.
     fn check_numerals(&self, parameter: usize, node: &Node) -> Step {
-        let is_odd =
-            |text: &str| text.trim_start_matches(['-', '+']).starts_with(char::is_numeric) && number(text).is_none();
+        // Beside decimal commas, a point may mark thousands.
+        let has_points = self.choices(parameter).iter().any(|choice| choice.spellings[0].contains('.'));
+        let is_number =
+            |text: &str| number(text).or_else(|| self.passage.number(text).filter(|_| !has_points)).is_some();
+        let is_odd = |text: &str| !is_number(text) && text.trim_start_matches(['-', '+']).starts_with(char::is_numeric);
         let mut valid = self.choices(parameter).iter().filter(|choice| !choice.is_negative);
         let Some(odd) = valid.find(|choice| matches!(&choice.value, Value::Text(text) if is_odd(text))) else {
             return Ok(());
@@ -253,12 +263,16 @@ impl Meaning<'_, '_> {
 
     /// Values such as `1.50` are text so as to keep their spelling, until a constraint computes with them.
     fn make_numbers(&mut self, parameter: usize) {
-        retype(&mut self.draft.space.parameters[parameter].choices, number);
+        retype(&mut self.draft.space.parameters[parameter].choices, |text| self.passage.number(text));
     }
 
-    /// Whether `node` is a bare word that names a value of `parameter`. That wins over naming another parameter.
+    /// Whether `node`, such as `mac` or `x86-64`, names a value of `parameter`. That wins over any other meaning.
     fn is_value_of(&self, parameter: usize, node: &Node) -> bool {
-        matches!(node.form, Form::Word) && !levels_meaning(self.choices(parameter), node.text).is_empty()
+        let is_bare = match node.form {
+            Form::Compute(..) => !node.text.contains(char::is_whitespace),
+            _ => matches!(node.form, Form::Word),
+        };
+        is_bare && !levels_meaning(self.choices(parameter), node.text).is_empty()
     }
 
     fn parameter(&self, node: &Node) -> Option<usize> {
@@ -276,6 +290,19 @@ impl Meaning<'_, '_> {
     fn error(&self, node: &Node, message: impl Into<String>) -> Diagnostic {
         self.passage.error(node.text, message)
     }
+}
+
+/// The `b` of `a < b <= c`, or of such a chain that falls.
+fn middle<'n, 't>(node: &'n Node<'t>) -> Option<&'n Node<'t>> {
+    let rises = |comparison: &Comparison| match comparison {
+        Comparison::Less | Comparison::LessOrEqual => Some(true),
+        Comparison::Greater | Comparison::GreaterOrEqual => Some(false),
+        Comparison::Equal | Comparison::NotEqual => None,
+    };
+    let Form::Compare(second, outer) = &node.form else { return None };
+    let Form::Compare(first, inner) = &outer[0].form else { return None };
+    let has_parentheses = node.text.as_ptr() != outer[0].text.as_ptr();
+    (rises(first)? == rises(second)? && !has_parentheses).then_some(&inner[1])
 }
 
 fn name<'n>(node: &'n Node) -> Option<&'n str> {

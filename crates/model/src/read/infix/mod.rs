@@ -4,13 +4,14 @@ mod grammar;
 mod meaning;
 mod tokens;
 
-use fewest_logic::Expr;
+use fewest_logic::{Expr, Value};
 use grammar::Grammar;
 use meaning::Meaning;
 pub(super) use tokens::{Kind, Tokens};
 
 use super::conditional::Condition;
 use super::draft::{Draft, Step};
+use super::values::number;
 use crate::source::span_within;
 use crate::{Constraint, Diagnostic, Source, Span};
 
@@ -19,6 +20,8 @@ use crate::{Constraint, Diagnostic, Source, Span};
 pub(super) enum Dialect {
     /// `=>` groups to the right and binds tighter than `<=>`. A value that a parameter lacks is an error.
     Own,
+    /// The same in a sheet with semicolons, where a number may have a decimal comma.
+    OwnWithCommas,
     /// As in CTWedge, `=>` and `<=>` group to the left. A value that a parameter lacks is a warning.
     Foreign,
 }
@@ -56,8 +59,18 @@ impl<'s, 't> Passage<'s, 't> {
 
     /// Reads one condition from `tokens`, which come from this passage.
     pub fn condition(&self, draft: &mut Draft<'s>, tokens: &mut Tokens<'t>) -> Step<Expr> {
-        let node = Grammar { tokens, passage: self }.expression(0, 0)?;
+        let node = Grammar { tokens, passage: self, is_in_list: false }.expression(0, 0)?;
         Meaning { draft, passage: self }.condition(&node)
+    }
+
+    /// The number that `text` spells. `1,250` spells none, as its comma may as well mark thousands.
+    fn number(&self, text: &str) -> Option<Value> {
+        number(text).or_else(|| {
+            let (whole, fraction) = text.split_once(',').filter(|_| self.dialect == Dialect::OwnWithCommas)?;
+            let digits = whole.trim_start_matches(['-', '+']);
+            let may_be_grouped = digits.len() <= 3 && !digits.starts_with('0') && fraction.len() == 3;
+            number(&format!("{whole}.{fraction}")).filter(|_| !may_be_grouped)
+        })
     }
 
     /// An error at `part`, a slice of the passage.
@@ -81,7 +94,7 @@ impl<'s, 't> Passage<'s, 't> {
         if starts_with_if {
             return Err(self.error(tokens.next.text, "there is no `if`").with_help("write `CONDITION => CONSEQUENCE`"));
         }
-        let node = Grammar { tokens: &mut tokens, passage: self }.expression(0, 0)?;
+        let node = Grammar { tokens: &mut tokens, passage: self, is_in_list: false }.expression(0, 0)?;
         tokens.eat(";");
         if tokens.next.kind != Kind::End {
             let error = self.unexpected(&tokens, "an operator");

@@ -6,6 +6,8 @@ use winnow::combinator::{alt, delimited, dispatch, not, opt, peek, preceded, rep
 use winnow::error::EmptyError;
 use winnow::token::{any, none_of, one_of, take_until, take_while};
 
+use crate::source::span_within;
+
 type Scanned<T> = Result<T, EmptyError>;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,12 +41,13 @@ pub(in crate::read) struct Tokens<'t> {
     /// The text of the token before `next`.
     pub last: &'t str,
     rest: &'t str,
+    whole: &'t str,
 }
 
 impl<'t> Tokens<'t> {
     pub fn new(text: &'t str) -> Tokens<'t> {
         let start = &text[..0];
-        let mut tokens = Tokens { next: Token { kind: Kind::End, text: start }, last: start, rest: text };
+        let mut tokens = Tokens { next: Token { kind: Kind::End, text: start }, last: start, rest: text, whole: text };
         tokens.take();
         tokens
     }
@@ -65,6 +68,21 @@ impl<'t> Tokens<'t> {
     /// Takes the next token if [`Tokens::sees`] it.
     pub fn eat(&mut self, text: &str) -> bool {
         self.sees(text).then(|| self.take()).is_some()
+    }
+
+    /// Takes the next token, and with it the words and numbers that `sign` joins to it without any space.
+    pub fn take_joined(&mut self, sign: &str) -> &'t str {
+        let (first, mut length) = (self.next.text, self.next.text.len());
+        let is_adjacent = |one: &str, next: &str| one.as_bytes().as_ptr_range().end == next.as_ptr();
+        self.take();
+        while self.sees(sign) && is_adjacent(self.last, self.next.text) {
+            let part = self.ahead().next;
+            if !matches!(part.kind, Kind::Word | Kind::Number) || !is_adjacent(self.next.text, part.text) {
+                break;
+            }
+            length += self.take().text.len() + self.take().text.len();
+        }
+        &self.whole[span_within(self.whole, first).start..][..length]
     }
 
     /// The tokens after the next one.

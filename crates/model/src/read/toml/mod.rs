@@ -21,10 +21,7 @@ const KEYS: [&str; 10] =
     ["version", "strength", "parameters", "constraints", "groups", "command", "env", "stdin", "timeout", "compare"];
 
 pub(super) fn read(source: &Source) -> Result<Model, Diagnostics> {
-    let table = DeTable::parse(source.text()).map_err(|error| {
-        let span = error.span().filter(|span| source.text().get(span.clone()).is_some());
-        source.error(span.unwrap_or(0..0), error.message())
-    })?;
+    let table = DeTable::parse(source.text()).map_err(|error| source.toml_error(&error))?;
     let root = DeValue::Table(table.into_inner());
     let root = Item { source, value: &root, span: 0..0 };
     if let Some(version) = root.get("version").filter(|version| version.integer() != Ok(VERSION)) {

@@ -3,7 +3,7 @@
 //! Each piece is read as a file of its own. Anything out of the ordinary makes this give up, and the file is read whole.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -13,17 +13,23 @@ use crate::{Space, Suite, SuiteFormat};
 
 const LARGEST_READ_WHOLE: u64 = 1 << 20;
 
+const LONGEST_LINE: u64 = 16 << 20;
+
 const LINES_IN_A_PIECE: usize = 500;
 
 /// The suite, if the file is large and has one test on each line below its first.
 pub(super) fn read(path: &Path, space: &Space) -> Option<SuiteFile> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() > LARGEST_READ_WHOLE)?;
-    let mut lines = BufReader::new(File::open(path).ok()?).lines();
-    let (name, head) = (path.display().to_string(), lines.next()?.ok()?);
+    let mut file = BufReader::new(File::open(path).ok()?);
+    let mut lines = std::iter::from_fn(|| {
+        let mut line = file.by_ref().take(LONGEST_LINE);
+        (&mut line).lines().next().map(|read| read.ok().filter(|_| line.limit() > 0))
+    });
+    let (name, head) = (path.display().to_string(), lines.next()??);
     let is_json = head.starts_with("{\"") && head.ends_with('[');
     let (mut whole, mut is_closed) = (None::<SuiteFile>, false);
     for piece in &lines.chunks(LINES_IN_A_PIECE) {
-        let mut piece: Vec<String> = piece.try_collect().ok().filter(|_| !is_closed)?;
+        let mut piece: Vec<String> = piece.collect::<Option<_>>().filter(|_| !is_closed)?;
         is_closed = is_json && piece.pop_if(|last| last == "]}").is_some();
         let body = piece.join("\n");
         let text =

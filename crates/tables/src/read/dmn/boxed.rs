@@ -29,6 +29,9 @@ const EXPRESSIONS: [&str; 12] = [
 /// The most tables, counting one for each invocation.
 const MOST_TABLES: usize = 10_000;
 
+/// The most invocations, counting those within a knowledge model each time that it is invoked.
+const MOST_INVOCATIONS: usize = 200_000;
+
 fn expressions<'x>(holder: Element<'x>) -> impl Iterator<Item = Element<'x>> {
     holder.children().filter(|own| EXPRESSIONS.contains(&own.tag_name().name()))
 }
@@ -151,6 +154,11 @@ impl<'x> Reader<'x> {
         Rc::new(move |graph: &mut Graph, arguments: Vec<Argument>| {
             if let Some(kind) = logic.attribute("kind").filter(|kind| !["FEEL", "F"].contains(kind)) {
                 return Err(unsupported(format_args!("the {kind} function `{name}`")));
+            }
+            if self.invocations.replace(self.invocations.get() + 1) >= MOST_INVOCATIONS {
+                return Err(Diagnostic::error(format!(
+                    "this takes more than the limit of {MOST_INVOCATIONS} invocations"
+                )));
             }
             let parameters = children(logic, "formalParameter").map(name_of).collect_vec();
             let mut scope = outer.clone();

@@ -4,13 +4,13 @@ mod boxed;
 mod table;
 mod types;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use fewest_model::{Diagnostic, Source};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Element, child, children, xml};
+use super::{Element, child, children};
 use crate::graph::{Graph, INPUTS, Id};
 use crate::language::{Binding, Dialect, Parsed, Scope, unsupported};
 use crate::model::{Decision, Decisions, Model};
@@ -21,6 +21,8 @@ const MOST_NESTING: usize = 24;
 struct Reader<'x> {
     source: &'x Source,
     root: Element<'x>,
+    /// The children of the root.
+    by_id: FxHashMap<&'x str, Element<'x>>,
     /// Camunda's models take any name as an input, and need no input data.
     is_open: bool,
     is_camunda: bool,
@@ -31,18 +33,21 @@ struct Reader<'x> {
     /// The number of each table element that has been read, and the nodes that must be evaluated in any case.
     origins: RefCell<FxHashMap<roxmltree::NodeId, usize>>,
     entries: RefCell<Vec<usize>>,
+    invocations: Cell<usize>,
     warnings: RefCell<Vec<Diagnostic>>,
 }
 
 pub(super) fn read(source: &Source) -> Parsed<Model> {
-    let document = xml(source)?;
+    let document = source.parse_xml()?;
     let root = document.root_element();
     let has_typed_inputs = children(root, "inputData").any(|input| child(input, "variable").is_some());
     let mut spaces = root.namespaces().map(|own| own.uri()).chain(root.attribute("namespace"));
     let is_camunda = spaces.any(|uri| uri.contains("camunda.org"));
     let is_open = !has_typed_inputs || is_camunda;
-    let (recurring, stack, origins, entries, warnings) = Default::default();
-    let reader = Reader { source, root, is_open, is_camunda, recurring, stack, origins, entries, warnings };
+    let (recurring, stack, origins, entries, invocations, warnings) = Default::default();
+    let by_id = root.children().rev().filter_map(|own| Some((own.attribute("id")?, own))).collect();
+    let reader =
+        Reader { source, root, by_id, is_open, is_camunda, recurring, stack, origins, entries, invocations, warnings };
     if root.tag_name().name() != "definitions" {
         return Err(reader.error(root, "a DMN model starts with <definitions>"));
     }
@@ -93,6 +98,7 @@ impl<'x> Reader<'x> {
         }
         let (mut outputs, mut functions) = (Vec::new(), Vec::new());
         let order = self.in_order()?;
+        let inner: FxHashSet<_> = order.iter().flat_map(|&own| self.required(own)).map(|own| own.id()).collect();
         let mut results: Vec<(Element, Vec<(String, Binding)>)> = Vec::new();
         let mut needs: FxHashMap<_, FxHashSet<_>> = FxHashMap::default();
         for &element in &order {
@@ -108,14 +114,14 @@ impl<'x> Reader<'x> {
             let visible =
                 Scope { names: [unrequired, scope.names.clone(), of_results(true)].concat(), ..scope.clone() };
             needs.insert(element.id(), needed);
-            let (name, is_inner) =
-                (name_of(element), order.iter().any(|&other| self.required(other).contains(&element)));
+            let (name, is_inner) = (name_of(element), inner.contains(&element.id()));
             let logic = child(element, "encapsulatedLogic").or(child(element, "functionDefinition"));
             if let Some(logic) = logic {
                 scope.names.push((name.to_owned(), Binding::Function(self.function(logic, name, &visible))));
                 functions.push((name, logic));
             } else if element.tag_name().name() == "decision" {
                 let value = self.boxed(graph, element, name, &visible)?;
+                let value = self.converted(graph, value, type_of(element));
                 let mut given = Scope::new(Dialect::Feel, None);
                 self.bind_as_camunda(graph, &mut given, element, value);
                 graph.labels.entry(value).or_insert_with(|| name.to_owned());
@@ -160,26 +166,20 @@ impl<'x> Reader<'x> {
             .children()
             .filter(|own| ["informationRequirement", "knowledgeRequirement"].contains(&own.tag_name().name()));
         let ids = links.flat_map(|own| own.children()).filter_map(|link| link.attribute("href")?.rsplit('#').next());
-        ids.filter_map(|id| self.root.children().find(|own| own.attribute("id") == Some(id))).collect()
+        ids.filter_map(|id| self.by_id.get(id).copied()).collect()
     }
 
     /// The decisions and knowledge models, each after those that it requires.
     fn in_order(&self) -> Parsed<Vec<Element<'x>>> {
-        let elements = children(self.root, "businessKnowledgeModel").chain(children(self.root, "decision"));
-        let mut waiting = elements.map(|element| (element, self.required(element))).collect_vec();
-        let mut order = Vec::new();
-        while let Some(&(first, _)) = waiting.first() {
-            let is_ready = |own: &(Element, Vec<Element>)| {
-                own.1.iter().all(|needed| waiting.iter().all(|other| other.0 != *needed))
-            };
-            let cycle = || {
-                self.error(
-                    first,
-                    unsupported(format_args!("the cycle of requirements of `{}`", name_of(first))).message,
-                )
-            };
-            order.push(waiting.remove(waiting.iter().position(is_ready).ok_or_else(cycle)?).0);
-        }
-        Ok(order)
+        let elements =
+            children(self.root, "businessKnowledgeModel").chain(children(self.root, "decision")).collect_vec();
+        super::check_count(self.source, elements.len(), "decisions and knowledge models")?;
+        let places: FxHashMap<_, usize> = elements.iter().map(|element| element.id()).zip(0..).collect();
+        let needs = |&element| self.required(element).iter().filter_map(|own| places.get(&own.id()).copied()).collect();
+        let order = super::in_order(&elements.iter().map(needs).collect_vec()).map_err(|at| {
+            let cycle = unsupported(format_args!("the cycle of requirements of `{}`", name_of(elements[at])));
+            self.error(elements[at], cycle.message)
+        })?;
+        Ok(order.into_iter().map(|at| elements[at]).collect())
     }
 }

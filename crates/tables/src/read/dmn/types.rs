@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::{MOST_NESTING, Reader, name_of, text_of, type_of};
-use crate::graph::{Declaration, Graph, Id};
+use crate::functions::Function;
+use crate::graph::{Declaration, Graph, Id, Op};
 use crate::language::{Dialect, Parsed, Scope};
 use crate::read::{Element, child, children, within};
 use crate::value::Kind;
@@ -16,6 +17,26 @@ impl<'x> Reader<'x> {
     fn definition(&self, name: &str) -> Option<Element<'x>> {
         let named = |name: &str| children(self.root, "itemDefinition").find(|&own| name_of(own) == name);
         named(name.trim()).or_else(|| named(name.rsplit([':', '}']).next()?).filter(|_| !name.starts_with("feel:")))
+    }
+
+    /// A decision's result as its type has it: a list of one stands for its item, and an item for a list of one.
+    pub(super) fn converted(&self, graph: &mut Graph, value: Id, type_name: Option<&str>) -> Id {
+        let Some(type_name) = type_name.filter(|_| !self.is_camunda) else { return value };
+        let definitions = std::iter::successors(self.definition(type_name), |&own| self.definition(type_of(own)?));
+        let definitions: Vec<_> = definitions.take(MOST_NESTING).collect();
+        let builtin = definitions.last().map_or(Some(type_name), |&last| type_of(last));
+        let is_plain = builtin.and_then(|name| Kind::named(name.rsplit([':', '}']).next()?));
+        let is_plain = is_plain.is_some_and(|own| own.0 < Kind::List);
+        let is_item = |cell: Id| graph.value(cell).is_some_and(|own| own.kind() != Kind::List);
+        let has_items = |(table, column): (usize, usize)| {
+            graph.tables[table].rules.iter().filter_map(|rule| rule.outputs[column]).any(is_item)
+        };
+        let conversion = match definitions.iter().any(|own| own.attribute("isCollection") == Some("true")) {
+            true if is_item(value) || graph.source(value).is_some_and(has_items) => "(list)",
+            false if is_plain && graph.is_list(value) => "(item)",
+            _ => return value,
+        };
+        graph.add(Op::Call(Function::known(Dialect::Feel, conversion)), &[value])
     }
 
     /// Says that the input at `place` is of this type. `outer` has the definitions that have led to it.

@@ -20,6 +20,9 @@ use crate::model::{Decision, Decisions, Model};
 use crate::table::{HitPolicy, Output, Rule, Table};
 use crate::value::Value;
 
+/// The most parts of a dotted name.
+const MOST_STEPS: usize = 40;
+
 #[derive(Deserialize)]
 struct Document<'j> {
     #[serde(borrow)]
@@ -94,11 +97,17 @@ pub(super) fn read(source: &Source) -> Parsed<Model> {
     let mut passed: FxHashMap<&str, Passed> = FxHashMap::default();
     let incoming = edges.iter().into_group_map_by(|edge| edge.target_id.as_str());
     let into = |node: &Node| incoming.get(node.id.as_str()).into_iter().flatten();
-    let (mut waiting, mut warnings) = (nodes.iter().collect_vec(), Vec::new());
-    while let Some(first) = waiting.first() {
-        let is_ready = |node: &&Node| into(node).all(|edge| waiting.iter().all(|other| other.id != edge.source_id));
-        let cycle = || Diagnostic::error(format!("in {}, the edges into `{}` form a cycle", source.name(), first.name));
-        let node = waiting.remove(waiting.iter().position(is_ready).ok_or_else(cycle)?);
+    super::check_count(source, nodes.len(), "nodes")?;
+    let places: FxHashMap<&str, usize> = nodes.iter().map(|node| node.id.as_str()).zip(0..).collect();
+    if let Some(twice) = nodes.iter().map(|node| &node.id).duplicates().next() {
+        return Err(Diagnostic::error(format!("in {}, two nodes have the id `{twice}`", source.name())));
+    }
+    let needs = |node| into(node).filter_map(|edge| places.get(edge.source_id.as_str()).copied()).collect();
+    let order = super::in_order(&nodes.iter().map(needs).collect_vec()).map_err(|at| {
+        Diagnostic::error(format!("in {}, the edges into `{}` form a cycle", source.name(), nodes[at].name))
+    })?;
+    let mut warnings = Vec::new();
+    for node in order.into_iter().map(|at| &nodes[at]) {
         let arrivals = into(node).filter_map(|edge| {
             let from = passed.get(edge.source_id.as_str())?;
             let branch = from.branches.iter().find(|branch| Some(&branch.0) == edge.source_handle.as_ref());
@@ -138,14 +147,7 @@ pub(super) fn read(source: &Source) -> Parsed<Model> {
 }
 
 fn parse<'j, T: Deserialize<'j>>(source: &Source, part: &'j str) -> Parsed<T> {
-    serde_json::from_str(part).map_err(|error| {
-        let line: usize = part.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        let at = source.span_of(part).start + line;
-        source.error(
-            at..at,
-            format!("this is not a decision model in JDM: {}", error.to_string().split(" at line ").take(1).join("")),
-        )
-    })
+    source.parse_json(part).map_err(|error| error.within("this is not a decision model in JDM"))
 }
 
 fn pass(graph: &mut Graph, source: &Source, node: &Node, input: Id, warnings: &mut Vec<Diagnostic>) -> Parsed<Passed> {
@@ -153,6 +155,10 @@ fn pass(graph: &mut Graph, source: &Source, node: &Node, input: Id, warnings: &m
         return Err(unsupported(format_args!("a `{}`", node.kind)));
     }
     let content: Content = node.content.map_or(Ok(Content::default()), |content| parse(source, content.get()))?;
+    let paths = content.outputs.iter().chain(&content.expressions).map(Entry::field);
+    if paths.chain(content.output_path.as_deref()).any(|path| path.matches('.').count() >= MOST_STEPS) {
+        return Err(Diagnostic::error(format!("a field's name has more than the limit of {MOST_STEPS} parts")));
+    }
     let mut passed = Passed { patch: Patch::of(input), guard: graph.guard.clone(), branches: Vec::new() };
     let scope = Scope::new(Dialect::Zen, Some(input));
     match node.kind.as_str() {
@@ -200,13 +206,7 @@ fn expressions(graph: &mut Graph, content: &Content, mut scope: Scope) -> Parsed
     for entry in content.expressions.iter().filter(|own| !own.field().is_empty() && !own.value.trim().is_empty()) {
         scope.bind("$", nested(graph, fields.clone()));
         let value = scope.expression(graph, &entry.value);
-        fields.push((
-            entry.field(),
-            value.map_err(|error| Diagnostic {
-                message: format!("in `{}`: {}", entry.field(), error.message),
-                ..error
-            })?,
-        ));
+        fields.push((entry.field(), value.map_err(|error| error.within(format_args!("in `{}`", entry.field())))?));
     }
     let nulls = fields.iter().filter(|field| may_be_null(graph, field.1)).map(|field| (field.0.to_owned(), field.1));
     Ok(Patch { nulls: nulls.collect(), value: nested(graph, fields) })

@@ -43,15 +43,24 @@ pub(super) fn may_be_null(graph: &Graph, id: Id) -> bool {
 }
 
 /// Merges what arrives, each above those before it and under its conditions. Also gives those under which anything does.
-pub(super) fn joined(graph: &mut Graph, arrivals: Vec<(Patch, Vec<Id>)>) -> (Id, Vec<Id>) {
+pub(super) fn joined(graph: &mut Graph, mut arrivals: Vec<(Patch, Vec<Id>)>) -> (Id, Vec<Id>) {
     let shared = arrivals
         .iter()
         .rev()
         .map(|own| own.1.clone())
         .reduce(|all, own| all.into_iter().filter(|id| own.contains(id)).collect());
     let (mut guard, mut ways, mut merged) = (shared.unwrap_or_default(), Vec::new(), None);
-    for (mut patch, mut own) in arrivals {
-        own.retain(|condition| !guard.contains(condition));
+    let always = graph.constant(true);
+    arrivals.iter_mut().for_each(|own| own.1.retain(|condition| *condition != always && !guard.contains(condition)));
+    if arrivals.len() > 1 && are_cases(graph, &arrivals.iter().map(|own| &own.1[..]).collect_vec()) {
+        // As a choice, what passes through all branches alike is still seen to be the same input.
+        let chosen = arrivals[1..].iter().fold(arrivals[0].0.value, |otherwise, (patch, own)| {
+            let way = graph.join(Op::And, own);
+            graph.add(Op::If, &[way, patch.value, otherwise])
+        });
+        return (chosen, guard);
+    }
+    for (mut patch, own) in arrivals {
         let way = graph.join(Op::And, &own);
         if !own.is_empty() {
             let (null, stands) = (graph.constant(Value::Null), graph.constant(true));
@@ -68,6 +77,14 @@ pub(super) fn joined(graph: &mut Graph, arrivals: Vec<(Patch, Vec<Id>)>) -> (Id,
         guard.push(graph.join(Op::Or, &taken));
     }
     (merged.unwrap_or(INPUTS), guard)
+}
+
+/// Whether just one of these lists of conditions holds for any input, as with the branches of a switch that has a default.
+fn are_cases(graph: &mut Graph, ways: &[&[Id]]) -> bool {
+    let Some(condition) = ways.iter().filter_map(|way| way.first().copied()).min() else { return ways.len() == 1 };
+    let sides = [condition, graph.otherwise(condition)];
+    let sides = sides.map(|side| ways.iter().filter_map(|way| way.strip_prefix(&[side])).collect_vec());
+    sides[0].len() + sides[1].len() == ways.len() && sides.iter().all(|side| are_cases(graph, side))
 }
 
 /// A record with a value at each dotted path.
