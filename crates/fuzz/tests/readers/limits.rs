@@ -119,6 +119,11 @@ fn what_a_small_file_repeats_is_counted() {
 }
 
 #[test]
+fn a_row_of_countless_cells_is_refused() {
+    assert_refused("sheet", &format!("a,b\n{}", ",".repeat(50_000_001)), "limit of 50000000 cells");
+}
+
+#[test]
 fn a_message_quotes_only_the_ends_of_a_huge_word() {
     assert_refused("mcdc", &format!("x = {}", "9".repeat(1 << 20)), "99 ... 99");
 }

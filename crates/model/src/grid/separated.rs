@@ -9,8 +9,9 @@ use crate::{Diagnostic, Source};
 /// The separators, from the least likely to stand inside a value.
 const SEPARATORS: [u8; 3] = *b"\t;,";
 
-/// How many records are looked at to find the separator.
+/// How much is looked at to find the separator.
 const SAMPLED_RECORDS: usize = 50;
+const SAMPLED_BYTES: usize = 4 << 20;
 
 /// The most cells of a file, empty ones included.
 const MOST_CELLS: usize = 50_000_000;
@@ -46,6 +47,8 @@ fn declared_separator(text: &str) -> Option<(u8, &str)> {
 ///
 /// A comma in a title splits only one, and decimal commas start after the header.
 fn separator(text: &str) -> u8 {
+    let end = (0..=text.len().min(SAMPLED_BYTES)).rfind(|&at| text.is_char_boundary(at));
+    let text = &text[..end.unwrap_or(0)];
     let rank = |separator: &u8| {
         let records = reader(text, *separator, true).into_byte_records().take(SAMPLED_RECORDS);
         let is_split = records.flatten().map(|record| record.len() > 1).collect_vec();
