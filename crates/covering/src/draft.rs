@@ -16,7 +16,7 @@ pub struct DraftRow {
     pub is_decided: Vec<bool>,
     /// The set of the decided cells' literals.
     pub literals: Vec<u64>,
-    /// The literals that conflict with those.
+    /// The literals that conflict with those; empty until any does.
     excluded: Vec<u64>,
 }
 
@@ -28,17 +28,12 @@ pub struct Draft<'a> {
     pub rows: Vec<DraftRow>,
     /// Whether no row may be added, so that some combinations stay missing.
     pub is_closed: bool,
-    /// By literal, for each 64 rows.
-    index: Vec<Vec<RowSets>>,
-    /// By column: the set of rows in which it is open.
+    /// By literal: the set of rows that hold it.
+    holding: Vec<Vec<u64>>,
+    /// By literal: the rows with a decided cell that conflicts with it. Empty for a literal without conflicts.
+    excluding: Vec<Vec<u64>>,
+    /// By column: the rows in which it is open.
     open: Vec<Vec<u64>>,
-}
-
-/// The rows that hold a literal, and those with a decided cell that conflicts with it.
-#[derive(Clone, Copy, Default)]
-struct RowSets {
-    holding: u64,
-    excluding: u64,
 }
 
 impl<'a> Draft<'a> {
@@ -50,7 +45,8 @@ impl<'a> Draft<'a> {
             oracle: job.oracle(),
             rows: Vec::new(),
             is_closed: false,
-            index: vec![Vec::new(); job.shape().literals()],
+            holding: vec![Vec::new(); job.shape().literals()],
+            excluding: vec![Vec::new(); job.shape().literals()],
             open: vec![Vec::new(); job.shape().columns()],
         };
         for cells in rows {
@@ -66,15 +62,19 @@ impl<'a> Draft<'a> {
     pub fn push(&mut self) -> usize {
         let (row, shape) = (self.rows.len(), self.shape);
         if row % bits::WORD == 0 {
-            self.index.iter_mut().for_each(|sets| sets.push(RowSets::default()));
-            self.open.iter_mut().for_each(|open| open.push(0));
+            let excluding = self.excluding.iter_mut().zip(0..).filter(|own| !self.conflicts.of(own.1).is_empty());
+            for set in self.holding.iter_mut().chain(excluding.map(|own| own.0)).chain(&mut self.open) {
+                // Doubling could take more memory than the job was admitted with.
+                set.reserve_exact(if set.len() == set.capacity() { 4 + set.len() / 8 } else { 0 });
+                set.push(0);
+            }
         }
         self.open.iter_mut().for_each(|open| bits::insert(open, row));
         self.rows.push(DraftRow {
             levels: self.oracle.witness().clone(),
             is_decided: vec![false; shape.columns()],
             literals: vec![0; bits::words_for(shape.literals())],
-            excluded: vec![0; if self.conflicts.is_empty() { 0 } else { bits::words_for(shape.literals()) }],
+            excluded: Vec::new(),
         });
         self.record(row, &[Cell::new(FILLER, 0)]);
         row
@@ -85,12 +85,13 @@ impl<'a> Draft<'a> {
         let DraftRow { is_decided, literals, excluded, .. } = &mut self.rows[row];
         for &cell in cells {
             let literal = self.shape.literal(cell);
-            self.index[literal][place].holding |= bit;
+            self.holding[literal][place] |= bit;
             self.open[cell.column()][place] &= !bit;
             is_decided[cell.column()] = true;
             bits::insert(literals, literal);
+            excluded.resize(excluded.len().max(self.conflicts.of(literal).len()), 0);
             for (word, (known, &own)) in excluded.iter_mut().zip(self.conflicts.of(literal)).enumerate() {
-                bits::in_word(word, own & !*known).for_each(|other| self.index[other][place].excluding |= bit);
+                bits::in_word(word, own & !*known).for_each(|other| self.excluding[other][place] |= bit);
                 *known |= own;
             }
         }
@@ -129,8 +130,9 @@ impl<'a> Draft<'a> {
     #[inline]
     pub fn holding_and_fitting(&self, word: usize, cells: &[Cell]) -> (u64, u64) {
         cells.iter().fold((!0, !0), |(holding, fitting), &cell| {
-            let own = self.index[self.shape.literal(cell)][word];
-            (holding & own.holding, fitting & (own.holding | self.open[cell.column()][word] & !own.excluding))
+            let literal = self.shape.literal(cell);
+            let (held, excluded) = (self.holding[literal][word], self.excluding[literal].get(word).unwrap_or(&0));
+            (holding & held, fitting & (held | self.open[cell.column()][word] & !excluded))
         })
     }
 }

@@ -24,7 +24,7 @@ pub use read::{
     MOST_VALUES, Model, PictDeclarations, PictOptions, Syntax, decode_model, model_file, parse_model, read_model,
 };
 pub use recipe::{Criteria, Part, Recipe, Template};
-pub use source::{Source, Span, ending, read_bytes, read_bytes_up_to};
+pub use source::{Source, Span, ending, read_bytes, read_bytes_up_to, rewind_standard_input};
 pub use space::{Choice, Constraint, Group, Origin, Parameter, PartialRow, Row, Space};
 pub use suite::{
     OwnColumn, Pick, Stray, Suite, SuiteFile, SuiteFormat, WriteError, github_matrix, parse_suite, read_suite,

@@ -151,13 +151,26 @@ pub fn ending(path: impl AsRef<Path>) -> String {
     unpacked.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// `-` is standard input.
-fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    static IS_INPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+static IS_INPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Lets `-` give what it gave once more, for a job that goes through its inputs again.
+pub fn rewind_standard_input() {
+    IS_INPUT_TAKEN.store(false, Ordering::Relaxed);
+}
+
+/// `-` is standard input, which is read to just past `most`.
+fn open(path: &Path, most: u64) -> io::Result<Box<dyn Read>> {
+    static INPUT: OnceLock<Vec<u8>> = OnceLock::new();
     Ok(match path {
         _ if has_ending(path, "gz") => Box::new(MultiGzDecoder::new(File::open(path)?)),
         _ if path != "-" => Box::new(File::open(path)?),
-        _ if !IS_INPUT_TAKEN.swap(true, Ordering::Relaxed) => Box::new(io::stdin()),
+        _ if !IS_INPUT_TAKEN.swap(true, Ordering::Relaxed) => {
+            let mut bytes = Vec::new();
+            if INPUT.get().is_none() {
+                io::stdin().take(most + 1).read_to_end(&mut bytes)?;
+            }
+            Box::new(&INPUT.get_or_init(|| bytes)[..])
+        }
         _ => return Err(io::Error::other("standard input can be read only once; give a file")),
     })
 }
@@ -175,7 +188,7 @@ pub fn read_bytes_up_to(path: &Path, most: u64) -> Result<Vec<u8>, Diagnostic> {
     }
     let read = || -> io::Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(size as usize);
-        open(path)?.take(most + 1).read_to_end(&mut bytes)?;
+        open(path, most)?.take(most + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     };
     let bytes = read().map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;

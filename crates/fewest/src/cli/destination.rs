@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use fewest::model::files;
+use same_file::Handle;
 
 use super::outcome::Failure;
 use super::terminal;
@@ -65,9 +66,11 @@ impl Destination {
     }
 }
 
-/// Whether two paths lead to one regular file. Comparing opens both, which for a named pipe would wait.
-pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.is_file() && other.is_file() && same_file::is_same_file(one, other).unwrap_or(false)
+/// Whether an output is the regular file that an input comes from. Comparing opens both, which for a named pipe would wait.
+pub fn is_same_file(output: &Path, input: &Path) -> bool {
+    let read =
+        || if input == "-" { Handle::stdin().ok() } else { input.is_file().then(|| Handle::from_path(input).ok())? };
+    output.is_file() && read().is_some_and(|read| Handle::from_path(output).is_ok_and(|written| written == read))
 }
 
 /// Copies `path` to the first free name of `NAME.bak`, `NAME.2.bak` and so on.

@@ -119,9 +119,33 @@ fn a_cut_suite_says_what_its_own_tests_cover() {
 }
 
 #[test]
-fn junit_never_takes_the_place_of_other_xml() {
+fn junit_never_takes_the_place_of_another_file() {
     let folder = examples();
     let before = folder.read("vending.scxml");
     folder.exits(2, "run vending.scxml --junit vending.scxml -- cat").says("is no JUnit report");
     assert_eq!(folder.read("vending.scxml"), before);
+    folder.write("convert.py", "print('<testsuite>')");
+    folder.exits(2, "run vending.scxml --junit convert.py -- cat").says("is no JUnit report");
+}
+
+#[test]
+fn a_file_on_standard_input_is_as_safe_as_a_named_one() {
+    let folder = Folder::with_model("a: 1, 2\nb: 3, 4\n");
+    fed(&folder, "m.pict", "gen - -o m.pict").says("-o would overwrite");
+    folder.write("s.tsv", "a\tb\tOwner\n1\t3\tQA\n");
+    assert_eq!(fed(&folder, "s.tsv", "gen m.pict --keep - -o s.tsv").code, Some(0));
+    assert!(folder.read("s.tsv").starts_with("a\tb\tOwner\n1\t3\tQA\n"));
+}
+
+#[test]
+fn score_reads_standard_input_at_each_techniques_level() {
+    let folder = Folder::with_model("");
+    let record = |test: &str, line: u32| format!("TN:{test}\nSF:a.c\nFN:1,f\nFNDA:1,f\nDA:{line},1\nend_of_record\n");
+    folder.write("a.lcov", &(record("one", 1) + &record("two", 2)));
+    folder.write("past.csv", "build,test,duration,failed\n1,one,1,0\n1,two,1,1\n");
+    let flags = "--history past.csv --technique st-addtl,fn-addtl";
+    assert_eq!(
+        fed(&folder, "a.lcov", &format!("score - {flags}")).out,
+        folder.ok(&format!("score a.lcov {flags}")).out
+    );
 }

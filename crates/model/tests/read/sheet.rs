@@ -79,6 +79,18 @@ fn a_decimal_comma_never_fails_a_comparison_silently() {
 }
 
 #[test]
+fn a_number_that_could_mean_two_is_never_compared_as_text() {
+    for (text, value) in [
+        ("a;b;constraints\n0,500;x;a > 2,125\n2,125\n10,500", "2,125"),
+        ("a;b;constraints\n1.000;2,5;a > b\n500", "1.000"),
+        ("a;b;constraints\n10,5;2,500;a < b\n1,250;0,5", "1,250"),
+    ] {
+        let error = brief(&sheet(text).unwrap_err().0[0]);
+        assert!(error.contains(&format!("`{value}`")), "{error}");
+    }
+}
+
+#[test]
 fn a_negative_value_may_be_of_another_type() {
     assert_eq!(sheet("size\n1\n~many").unwrap().space.domains(), [[Value::Int(1), text("many")]]);
 }

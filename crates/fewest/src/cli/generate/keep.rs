@@ -36,7 +36,12 @@ impl Keep {
     pub fn read(path: &Path, space: &Space, destination: &Destination) -> Result<Keep, Failure> {
         let file = read_suite(path, space).map_err(diagnosed)?;
         flaws::warn_about_cells(&file);
-        let is_in_place = matches!(destination, Destination::File(output) if destination::is_same_file(output, path));
+        let (is_in_place, path) = match destination {
+            Destination::File(output) if destination::is_same_file(output, path) => {
+                (true, if path == "-" { output } else { path })
+            }
+            _ => (false, path),
+        };
         let sampled = SampledTests::of(&file.suite, space)?;
         Ok(Keep { path: path.to_owned(), file, is_in_place, sampled })
     }

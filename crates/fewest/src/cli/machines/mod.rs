@@ -171,7 +171,7 @@ pub fn still_valid<'m>(
     let is_surveyed = |name: &&String| surveys.iter().any(|survey| survey.machine().name == **name);
     let (left_out, gone): (Vec<_>, Vec<_>) =
         tested.iter().filter(|name| !is_surveyed(name)).cloned().partition(|name| model.left_out.contains(name));
-    if !left_out.is_empty() && output.is_some_and(|output| super::destination::is_same_file(path, output)) {
+    if !left_out.is_empty() && output.is_some_and(|output| super::destination::is_same_file(output, path)) {
         let lost = format!("{} also holds tests of {}, which would be lost", path.display(), left_out.join(", "));
         return Err(Failure::BadInput(printable(&lost) + "; leave out --capsule, or write to another file"));
     }

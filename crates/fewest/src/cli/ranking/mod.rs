@@ -85,6 +85,7 @@ impl SourceFlags {
 
     /// The same without the warnings, for a second reading.
     pub fn gather_quietly(&self, level: Option<rank::Level>) -> Result<Gathered, Failure> {
+        fewest::model::rewind_standard_input();
         terminal::overhear(|| self.gather(level)).0
     }
 

@@ -54,7 +54,10 @@ impl ReportFlags {
 
 /// Many models are XML too, and a slip must not cost one.
 fn is_junit(bytes: &[u8]) -> bool {
-    String::from_utf8_lossy(bytes).contains("<testsuite")
+    let text = String::from_utf8_lossy(bytes);
+    let mut tags = text.trim_start_matches('\u{feff}').trim_start().split('<');
+    tags.next() == Some("")
+        && tags.find(|tag| !tag.starts_with(['?', '!'])).is_some_and(|root| root.starts_with("testsuite"))
 }
 
 impl Printer {

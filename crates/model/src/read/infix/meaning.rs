@@ -153,6 +153,10 @@ impl Meaning<'_, '_> {
             Form::Constant(value) if is_number(value) => {
                 self.check_numerals(parameter, bound).map(|()| Some(value.clone()))?
             }
+            _ if self.passage.is_ambiguous(written) => {
+                let error = self.error(bound, format!("`{written}` could be a fraction or have a mark for thousands"));
+                return Err(error.with_help("write numbers with a decimal point, and without units or grouping"));
+            }
             _ => number(written).filter(|_| choices.iter().all(|choice| size(choice).is_some())),
         };
         let (values, limit): (Vec<Option<Value>>, Value) = match limit {
@@ -195,6 +199,12 @@ impl Meaning<'_, '_> {
 
     fn two_parameters(&mut self, comparison: Comparison, left: usize, right: usize, written: &Node) -> Step<Expr> {
         if comparison != Comparison::Equal || !self.are_comparable(left, right) {
+            let has_comma = |choice: &Choice| self.passage.has_decimal_comma(&choice.spellings[0]);
+            if [left, right].iter().any(|&parameter| self.choices(parameter).iter().any(has_comma)) {
+                self.check_numerals(left, written)?;
+                self.check_numerals(right, written)?;
+                self.check_thousands([left, right], written)?;
+            }
             self.make_numbers(left);
             self.make_numbers(right);
         }
@@ -259,6 +269,15 @@ impl Meaning<'_, '_> {
             odd.spellings[0], self.draft.space.parameters[parameter].name
         );
         Err(self.error(node, message).with_help("write numbers with a decimal point, and without units or grouping"))
+    }
+
+    /// Beside the decimal commas of another parameter, `1.000` may be a thousand.
+    fn check_thousands(&self, parameters: [usize; 2], node: &Node) -> Step {
+        let mut spellings = parameters.iter().flat_map(|&own| self.choices(own)).map(|choice| &choice.spellings[0]);
+        match spellings.find(|text| text.contains('.') && self.passage.is_ambiguous(&text.replace('.', ","))) {
+            Some(text) => Err(self.error(node, format!("`{text}` could be a fraction or have a mark for thousands"))),
+            None => Ok(()),
+        }
     }
 
     /// Values such as `1.50` are text so as to keep their spelling, until a constraint computes with them.

@@ -73,6 +73,16 @@ impl<'s, 't> Passage<'s, 't> {
         })
     }
 
+    /// Whether `text` may be a number with a decimal comma.
+    fn has_decimal_comma(&self, text: &str) -> bool {
+        self.dialect == Dialect::OwnWithCommas && text.contains(',') && number(&text.replace(',', ".")).is_some()
+    }
+
+    /// Whether the comma of a number could as well mark thousands.
+    fn is_ambiguous(&self, text: &str) -> bool {
+        self.has_decimal_comma(text) && self.number(text).is_none()
+    }
+
     /// An error at `part`, a slice of the passage.
     pub fn error(&self, part: &str, message: impl Into<String>) -> Diagnostic {
         self.source.error(self.locate(part), message)
