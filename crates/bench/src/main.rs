@@ -2,7 +2,6 @@
 
 mod cases;
 mod coverwise;
-mod measure;
 mod report;
 mod targets;
 mod tools;
@@ -13,6 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
+use fewest_bench::measure;
 
 use crate::cases::{Case, Selection};
 use crate::report::{Line, Report};

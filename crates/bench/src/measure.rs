@@ -22,7 +22,9 @@ pub const LAUNCH: &str = "--launch";
 pub struct Cost {
     /// User and system seconds, on all threads.
     pub cpu: f64,
+    /// Seconds on the clock.
     pub wall: f64,
+    /// The most that was resident at once.
     pub peak_megabytes: f64,
     /// `None` if a signal ended it.
     pub exit_code: Option<i32>,

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use fewest_bench::measure::Cost;
 use serde::Deserialize;
 
 use crate::cases::Case;
-use crate::measure::Cost;
 use crate::tools::Run;
 
 /// The reference sizes of one case.

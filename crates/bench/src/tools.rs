@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, anyhow, ensure};
+use fewest_bench::measure::{Cost, measure};
 use fewest_model::{PartialRow, read_suite};
 use tempfile::TempDir;
 
 use crate::cases::Case;
 use crate::coverwise;
-use crate::measure::{Cost, measure};
 
 /// Runs of a process that does nothing; the cheapest is taken for its start-up.
 const IDLE_RUNS: usize = 9;

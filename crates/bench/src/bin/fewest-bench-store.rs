@@ -1,24 +1,17 @@
 //! Times `push` and `pull` through `fewest serve` beside `cp` and a hash, and takes the peak memory of both sides.
 
-#[path = "../measure.rs"]
-mod measure;
-
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Parser;
+use fewest_bench::measure::{self, Cost, measure};
+use fewest_bench::server::{Server, TOKEN};
 use fewest_run::{End, Execution, Journal, Judgement, Manifest, Outcome, Output, Results, Run, STDOUT};
 use itertools::Itertools;
-
-use crate::measure::{Cost, measure};
-
-/// For `env`, which hands it to a client.
-const TOKEN: &str = "FEWEST_TOKEN=benchmark";
 
 /// Measures a baseline's way to the server and back, and exits with 1 if it misses a goal. Needs Linux
 #[derive(Parser)]
@@ -35,31 +28,6 @@ struct Arguments {
     /// Report the quickest of this many rounds
     #[arg(long, default_value_t = 3)]
     repeat: usize,
-}
-
-struct Server(Child);
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-impl Server {
-    fn start(fewest: &Path) -> Result<(Server, String)> {
-        let mut command = Command::new("env");
-        command.arg(TOKEN).arg(fewest).args(["serve", "--dir", "served", "--listen", "0"]);
-        let mut server = Server(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?);
-        let url =
-            server.0.stdout.as_mut().and_then(|out| BufReader::new(out).lines().next()).context("no server")??;
-        Ok((server, url + "/baseline"))
-    }
-
-    fn peak_megabytes(&self) -> Result<f64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1).context("no VmHWM")?;
-        Ok(peak.parse::<f64>()? * 1024.0 / 1e6)
-    }
 }
 
 /// Records tests whose outputs are random bytes.

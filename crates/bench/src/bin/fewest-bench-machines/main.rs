@@ -1,18 +1,14 @@
 //! Times `fewest gen` on state machines, beside xstate. docs/benchmarks.md gives the results.
 
-#[path = "../../measure.rs"]
-mod measure;
-
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use fewest_bench::inputs::Graph;
+use fewest_bench::measure::{self, Cost};
 use itertools::Itertools;
-use measure::Cost;
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::{Value as Json, json};
 
 /// The CPU seconds after which a run is stopped.
@@ -50,7 +46,7 @@ fn main() -> Result<()> {
     let mut models = arguments.models.clone();
     for (&edges, (name, share)) in arguments.random.iter().cartesian_product([("plain", 0.0), ("guarded", 0.05)]) {
         let path = scratch.path().join(format!("{name}-{edges}.json"));
-        fs::write(&path, random_graph(edges, share).to_string())?;
+        fs::write(&path, Graph::new(1, edges.div_ceil(3), edges, share).graphwalker())?;
         models.push(path);
     }
     println!("model\ttool\ttests\tsteps\tms\tMB\tproved");
@@ -87,25 +83,4 @@ fn run(command: &[OsString], output: &Path) -> Result<(Cost, String, Json)> {
     let (cost, messages) = measure::measure(command, LIMIT, output)?;
     ensure!(cost.exit_code == Some(0), "{messages}");
     Ok((cost, messages, serde_json::from_slice(&fs::read(output)?)?))
-}
-
-/// A ring through a third as many vertices, and random edges. A `share` of those test a flag, and as many flip one.
-fn random_graph(edges: usize, share: f64) -> Json {
-    let (mut random, count) = (Xoshiro256PlusPlus::seed_from_u64(1), edges.div_ceil(3));
-    let mut edge = |at: usize| {
-        let [from, to] =
-            if at < count { [at, (at + 1) % count] } else { [0; 2].map(|_| random.random_range(0..count)) };
-        let flag = ["a", "b", "c"][random.random_range(0..3)];
-        json!({
-            "id": format!("e{at}"),
-            "name": format!("e{at}"),
-            "sourceVertexId": format!("v{from}"),
-            "targetVertexId": format!("v{to}"),
-            "guard": (random.random_bool(share) && at >= count).then_some(flag),
-            "actions": random.random_bool(share).then(|| [format!("{flag} = !{flag};")]),
-        })
-    };
-    let vertices = (0..count).map(|at| json!({"id": format!("v{at}")})).collect_vec();
-    let edges = (0..edges).map(&mut edge).collect_vec();
-    json!({"models": [{"startElementId": "v0", "actions": ["a = b = c = false;"], "vertices": vertices, "edges": edges}]})
 }

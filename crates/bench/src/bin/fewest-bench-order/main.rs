@@ -1,9 +1,5 @@
 //! Times `fewest order` and `fewest reduce` as whole processes and through the library, beside submodlib and OR-tools.
 
-#[path = "../../measure.rs"]
-mod measure;
-mod synthetic;
-
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,10 +8,11 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use fewest_bench::inputs::Coverage;
+use fewest_bench::measure::{self, Cost};
 use fewest_model::Source;
 use fewest_rank::{Evidence, Matrix, ReduceOptions, Technique};
 use itertools::Itertools;
-use measure::Cost;
 
 /// The CPU seconds after which a process is stopped.
 const LIMIT: u64 = 120;
@@ -27,7 +24,7 @@ struct Arguments {
     matrices: Vec<PathBuf>,
     /// Also a synthetic matrix with this many tests, and ten times as many elements
     #[arg(long, value_name = "TESTS")]
-    synthetic: Option<u64>,
+    synthetic: Option<usize>,
     /// A Python that has submodlib-py and ortools
     #[arg(long, value_name = "FILE")]
     python: Option<PathBuf>,
@@ -62,7 +59,7 @@ fn main() -> Result<()> {
         Case::new(&arguments, name, folder.path(), &String::from_utf8(unpacked.stdout)?)?.run()?;
     }
     if let Some(tests) = arguments.synthetic {
-        Case::new(&arguments, "synthetic".to_owned(), folder.path(), &synthetic::matrix(tests))?.run()?;
+        Case::new(&arguments, "synthetic".to_owned(), folder.path(), &Coverage::new(0, tests, 25).matrix())?.run()?;
     }
     Ok(())
 }

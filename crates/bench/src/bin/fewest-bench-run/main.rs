@@ -1,7 +1,5 @@
 //! Measures `fewest run`: the causes that it finds, the trials that they cost, and its own overhead.
 
-#[path = "../../measure.rs"]
-mod measure;
 mod overhead;
 mod planted;
 mod sort;
@@ -11,6 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use fewest_bench::measure;
 
 /// Measures `fewest run`, and exits with 1 if it misses a goal
 #[derive(Parser)]

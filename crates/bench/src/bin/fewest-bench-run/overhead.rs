@@ -5,9 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use fewest_bench::measure::{Cost, measure};
 use itertools::Itertools;
-
-use crate::measure::{Cost, measure};
 
 const PARAMETERS: usize = 10;
 

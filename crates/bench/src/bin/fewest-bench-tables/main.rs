@@ -2,11 +2,13 @@
 
 mod paper;
 mod scipy;
-mod tiling;
 
+use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Parser;
+use fewest_bench::inputs::Table;
 
 #[derive(Parser)]
 enum Benchmark {
@@ -18,10 +20,10 @@ enum Benchmark {
     },
     /// Repeat Table 3 of Chi and Jones
     Paper,
-    /// Print a seeded table of distinct rules over 6 inputs, with 10 gaps and 10 overlaps
+    /// Print a seeded table of distinct rules over 6 inputs, with a gap and an overlap for each 800
     Tiling {
-        #[arg(default_value_t = 8000)]
-        rules: usize,
+        #[arg(default_value = "8000")]
+        rules: NonZeroUsize,
     },
 }
 
@@ -29,6 +31,8 @@ fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Scipy { python } => scipy::compare(&python),
         Benchmark::Paper => paper::repeat(),
-        Benchmark::Tiling { rules } => tiling::print(rules),
+        Benchmark::Tiling { rules } => {
+            Ok(std::io::stdout().write_all(Table::tiling(1, rules.get(), 6).csv().as_bytes())?)
+        }
     }
 }
