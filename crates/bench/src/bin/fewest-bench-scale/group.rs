@@ -240,7 +240,5 @@ pub fn file_name(case: &str, ending: &str) -> String {
 }
 
 pub fn remove(folder: &Path) -> Result<()> {
-    Ok(if folder.exists() {
-        fs::remove_dir_all(folder)?
-    })
+    if folder.exists() { Ok(fs::remove_dir_all(folder)?) } else { Ok(()) }
 }

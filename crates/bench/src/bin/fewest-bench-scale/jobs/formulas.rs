@@ -38,7 +38,7 @@ fn each_size(
     repeats: usize,
     run: impl Fn(&mut Group, &str, &str, usize) -> Result<()>,
 ) -> Result<()> {
-    for (case, [count, conditions]) in group.sizes([("formulas", 2, 100), ("conditions", 3, 10)]) {
+    for (case, [count, conditions]) in group.sizes([("formulas", 2, 50), ("conditions", 3, 10)]) {
         let file = write(&case, "bool", formulas(group.seed, count, conditions, repeats))?;
         run(group, &case, &file, conditions)?;
     }

@@ -47,9 +47,8 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         }
         Ok(())
     })?;
-    for command in ["gen", "check"] {
-        bench.job(&format!("{command} machine with payloads"), "transitions", |group| controllers(group, command))?;
-    }
+    bench.job("gen machine with payloads", "transitions", controllers)?;
+    bench.job("check machine with payloads", "configurations", faults)?;
     bench.job("gen machine --goal leaves", "symbolic states", leaves)
 }
 
@@ -71,27 +70,41 @@ fn graphs(group: &mut Group, words: &str, directions: [Direction; 2], share: f64
 
 fn formats(group: &mut Group, share: f64) -> Result<()> {
     let sizes = group.grown(GRAPH, 0);
-    let (graph, file) = graph(group, "large", sizes, share)?;
-    let mut cases = vec![
-        ("from SCXML", write("large", "scxml", graph.scxml())?),
-        ("from Art", write("large", "art", graph.art())?),
-    ];
-    if share == 0.0 {
-        let flags = [("to JSON", "-o out.json"), ("to dot", "-o out.dot"), ("--report", "--report page.html")];
-        cases.extend(flags.map(|(case, flags)| (case, format!("{file} {flags}"))));
+    let graph = graph(group, "large", sizes, share)?.0;
+    for (format, file) in
+        [("SCXML", write("large", "scxml", graph.scxml())?), ("Art", write("large", "art", graph.art())?)]
+    {
+        group.case(&format!("from {format}, 10x states"), &format!("gen {file}"), sizes[0] * sizes[1])?;
     }
-    cases.iter().try_for_each(|(case, words)| {
-        group.case(&format!("{case}, 10x states"), &format!("gen {words}"), sizes[0] * sizes[1])
-    })
+    let outputs = [("to JSON", "-o out.json"), ("to dot", "-o out.dot"), ("--report", "--report page.html")];
+    let units = group.usual(GRAPH).into_iter().product();
+    outputs
+        .iter()
+        .filter(|_| share == 0.0)
+        .try_for_each(|(case, flags)| group.case(case, &format!("gen usual.json {flags}"), units))
 }
 
-fn controllers(group: &mut Group, command: &str) -> Result<()> {
+fn controllers(group: &mut Group) -> Result<()> {
     for (case, [modes]) in group.sizes(MODES) {
         let machine = Controller::new(group.seed, modes);
-        group.case(&case, &format!("{command} {}", write(&case, "art", machine.art())?), machine.size())?;
+        group.case(&case, &format!("gen {}", write(&case, "art", machine.art())?), machine.size())?;
     }
     let machine = Controller::new(group.seed, group.usual(MODES)[0]);
-    group.case("from SCXML", &format!("{command} {}", write("usual", "scxml", machine.scxml())?), machine.size())
+    group.case("from SCXML", &format!("gen {}", write("usual", "scxml", machine.scxml())?), machine.size())
+}
+
+/// These machines have no end of configurations, so `check` explores as many as it may. Ten times the usual is its default.
+fn faults(group: &mut Group) -> Result<()> {
+    let directions = [("configurations", 100, 10_000), MODES[0]];
+    for (case, [most, modes]) in group.sizes(directions) {
+        let file = write(&case, "art", Controller::new(group.seed, modes).art())?;
+        group.case(&case, &format!("check {file} --max-states {most}"), most)?;
+    }
+    let most = group.usual(directions)[0];
+    let check = |file: String| format!("check {file} --max-states {most}");
+    EXAMPLES
+        .iter()
+        .try_for_each(|(name, text)| group.case(&format!("{name}.art"), &check(write(name, "art", text)?), most))
 }
 
 fn leaves(group: &mut Group) -> Result<()> {

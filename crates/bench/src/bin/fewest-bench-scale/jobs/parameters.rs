@@ -85,11 +85,14 @@ fn sample(group: &mut Group) -> Result<()> {
     for method in ["sobol", "halton", "faure", "weyl", "lcg"] {
         group.case(method, &format!("gen {file} --method {method} -n {tests}"), cells)?;
     }
+    group.usual_format(OUTPUT)?;
     for format in FORMATS {
-        group.case(
+        let out = format!("out.{format}");
+        group.in_format(
             &format!("to {format}"),
-            &format!("gen {file} --method random -n {tests} -o out.{format}"),
+            &format!("gen {file} --method random -n {tests} -o {out}"),
             cells,
+            &out,
         )?;
     }
     python::case(group, "Python", "sample", &python::job(&usual, tests, cells))
@@ -141,22 +144,24 @@ fn check(group: &mut Group) -> Result<()> {
 
 fn cover(group: &mut Group) -> Result<()> {
     let directions = [("tests", 10, 5000), ("parameters", 4, 30), ("values", 3, 8), ("constraints", 1, 10)];
-    let suite = |group: &mut Group, case: &str, [tests, sizes @ ..]: [usize; 4], ending: &str| {
-        let (file, suite) = (model(group, case, sizes)?.1, file_name(case, ending));
+    let units = |model: &Parameters, tests: usize| tests * pairs(model.sizes.len()) + model.combinations(2);
+    for (case, [tests, sizes @ ..]) in group.sizes(directions) {
+        let ((model, file), suite) = (model(group, &case, sizes)?, file_name(&case, "tsv"));
         group.prepare(&format!("gen {file} --method random -n {tests} -o {suite}"))?;
-        group.case(case, &format!("cover {file} {suite}"), tests * pairs(sizes[0]))
-    };
-    for (case, sizes) in group.sizes(directions) {
-        suite(group, &case, sizes, "tsv")?;
+        group.case(&case, &format!("cover {file} {suite}"), units(&model, tests))?;
     }
     let [tests, sizes @ ..] = group.usual(directions);
+    let usual = model(group, "usual", sizes)?.0;
+    let units = units(&usual, tests);
+    group.usual_format("usual.tsv")?;
     for format in FORMATS {
-        suite(group, &format!("from {format}"), group.usual(directions), format)?;
+        let suite = file_name("usual", format);
+        group.prepare(&format!("gen usual.pict --method random -n {tests} -o {suite}"))?;
+        group.in_format(&format!("from {format}"), &format!("cover usual.pict {suite}"), units, &suite)?;
     }
-    let units = tests * pairs(sizes[0]);
-    group.case("-t 3", "cover usual.pict usual.tsv -t 3", units * (sizes[0] - 2) / 3)?;
+    let triples = tests * pairs(sizes[0]) * (sizes[0] - 2) / 3 + usual.combinations(3);
+    group.case("-t 3", "cover usual.pict usual.tsv -t 3", triples)?;
     group.case("--method locating", "cover usual.pict usual.tsv --method locating", units)?;
     group.case("--report", "cover usual.pict usual.tsv --report page.html", units)?;
-    let job = python::job(&model(group, "usual", sizes)?.0, tests, units);
-    python::case(group, "Python", "cover", &job)
+    python::case(group, "Python", "cover", &python::job(&usual, tests, units))
 }

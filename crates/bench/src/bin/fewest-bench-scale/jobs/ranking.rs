@@ -77,7 +77,11 @@ fn formats(group: &mut Group, coverage: &Coverage) -> Result<()> {
         ("from Go", "go".to_owned()),
         ("from JaCoCo", "jacoco".to_owned()),
     ];
-    inputs.iter().try_for_each(|(case, words)| group.case(case, &format!("order {words}"), coverage.hits()))
+    group.usual_format("usual.tsv")?;
+    inputs.iter().try_for_each(|(case, words)| {
+        let file = words.split(' ').next().unwrap_or(words);
+        group.in_format(case, &format!("order {words}"), coverage.hits(), file)
+    })
 }
 
 fn histories(group: &mut Group, command: &str) -> Result<()> {
