@@ -26,6 +26,7 @@ pub mod guards;
 pub mod interpreter;
 mod javascript;
 pub mod machine;
+mod onward;
 pub mod payloads;
 pub mod read;
 mod solved;

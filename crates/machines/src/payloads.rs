@@ -1,7 +1,9 @@
 //! Where the arguments of events come from while a machine is explored.
 
+use std::hash::Hash;
+
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::code::{Code, Expr};
 use crate::footprint::Footprints;
@@ -110,7 +112,7 @@ impl<'m> Samples<'m> {
             }
         };
         self.is_exhaustive &= !self.do_payloads_decide;
-        values.into_iter().unique().take(MOST_VALUES).collect()
+        distinct(values).take(MOST_VALUES).collect()
     }
 
     /// Combinations of values: all, or else those that vary one at a time and those that take the same rank in each.
@@ -139,13 +141,16 @@ impl<'m> Samples<'m> {
                 .collect_vec()
         };
         let varied = || (0..columns.len()).map(Some).chain([None]);
-        (0..MOST_VALUES)
-            .flat_map(|rank| varied().map(move |own| (rank, own)))
-            .map(|(rank, own)| row(rank, own))
-            .unique()
-            .take(MOST_SAMPLES)
-            .collect()
+        let rows = (0..MOST_VALUES).flat_map(|rank| varied().map(move |own| (rank, own)));
+        distinct(rows.map(|(rank, own)| row(rank, own))).take(MOST_SAMPLES).collect()
     }
+}
+
+/// Each item once. This runs for every event of every configuration, so the hash matters.
+pub(crate) fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    let items = items.into_iter();
+    let mut seen = FxHashSet::with_capacity_and_hasher(items.size_hint().0.min(MOST_SAMPLES), FxBuildHasher);
+    items.filter(move |item| seen.insert(item.clone()))
 }
 
 fn as_script_has_it(value: Value) -> Value {

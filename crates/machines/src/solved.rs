@@ -3,15 +3,15 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use crate::goal::{Goal, Obligation};
 use crate::interpreter::{Configuration, Fault, Input, Interpreter};
 use crate::machine::{Machine, TransitionId};
-use crate::payloads::Payloads;
+use crate::onward::Onward;
+use crate::payloads::{Payloads, distinct};
 use crate::suite::Test;
-use crate::survey::{Doubt, FIRST_ROUND, MOST_VALUES, Options, Reach};
+use crate::survey::{Doubt, FIRST_ROUND, Options, Reach};
 use crate::tree::{Bounds, Gap, Scope, Tree};
 use crate::value::{Field, Name, Value};
 
@@ -23,32 +23,82 @@ pub(crate) struct Solved {
     pub reach: BTreeMap<Obligation, Reach>,
     pub faults: Vec<(Fault, Vec<TransitionId>, Vec<Input>)>,
     pub overlaps: Vec<((TransitionId, TransitionId), Vec<Input>)>,
+    /// Whether some witnesses lie too deep for a search from the start.
+    pub is_deep: bool,
+    /// If pairs are the goal, all that are possible and perhaps more, where a small tree shows that.
+    pub pairs: Option<BTreeSet<Obligation>>,
 }
 
 impl Solved {
     /// Grows small trees first, and large ones for what those leave open.
     pub fn new(machine: &Machine, options: Options) -> Solved {
         let (mut solved, deciding) = (Solved::default(), Interpreter::new(machine).deciding_variables(true));
-        let wants_all = options.is_thorough || options.goal == Goal::Pairs;
-        for states in [FIRST_ROUND.min(options.most_configurations), options.most_configurations].into_iter().dedup() {
+        let most = options.most_configurations;
+        for states in [FIRST_ROUND.min(most), most].into_iter().dedup() {
             let scope = Scope::new(deciding.clone(), Bounds { states, steps: usize::MAX });
             let mut interpreter = Interpreter::new(machine);
             interpreter.seeks_overlaps = options.is_thorough;
             let exact = Scope {
                 withheld: machine.own_events.iter().cloned().collect(),
                 minds_pairs: options.goal == Goal::Pairs,
-                sought: (!wants_all).then(|| solved.open(machine)),
+                sought: solved.sought(machine, options),
                 ..scope.clone()
             };
             let mut tree = Tree::grow(interpreter, &exact);
             solved.take_from(&mut tree);
-            solved.prove(machine, scope);
             let may_grow = tree.gaps().any(|gap| matches!(gap, Gap::States(_) | Gap::Work(_)));
-            if solved.open(machine).is_empty() && !(wants_all && may_grow) {
+            if may_grow && states < most {
+                solved.go_onward(machine, most);
+                if options.goal == Goal::Pairs {
+                    let scopes = [
+                        Scope::new(tree.narrow_variables(&deciding), scope.bounds),
+                        Scope::bare(machine, scope.bounds),
+                    ];
+                    solved.pairs = scopes.into_iter().find_map(|scope| Tree::possible_pairs(machine, scope));
+                }
+            }
+            solved.prove(scope, &tree);
+            if solved
+                .sought(machine, options)
+                .map_or(!may_grow && solved.open(machine).is_empty(), |own| own.is_empty())
+            {
                 break;
             }
         }
         solved
+    }
+
+    /// What a tree must meet before it may stop, unless it is to hold all that it can.
+    fn sought(&self, machine: &Machine, options: Options) -> Option<BTreeSet<Obligation>> {
+        let mut sought = (!options.is_thorough).then(|| self.open(machine))?;
+        if options.goal == Goal::Pairs {
+            sought.extend(self.pairs.as_ref()?.iter().filter(|own| !self.witnesses.contains_key(own)));
+        }
+        Some(sought)
+    }
+
+    /// Goes on from each state that has a witness and that an open transition leaves.
+    fn go_onward(&mut self, machine: &Machine, allowance: usize) {
+        let (mut open, mut tried) = (self.open(machine), BTreeSet::new());
+        let (mut onward, interpreter) = (Onward::new(machine, allowance), Interpreter::new(machine));
+        while !onward.has_given_up() {
+            let untried = |own: &Obligation| {
+                let &Obligation::Transition(transition) = own else { return None };
+                let source = machine.transitions[transition].source;
+                self.witnesses.get(&Obligation::State(source)).filter(|_| tried.insert(source))
+            };
+            let Some(inputs) = open.iter().find_map(untried) else { return };
+            let mut test = Test::of(&interpreter, inputs.clone());
+            onward.lengthen(&mut test, &mut open);
+            for (at, (_, step)) in test.moves.iter().enumerate() {
+                for obligation in machine.covered_by(None, &step.transitions, &step.entered) {
+                    if let Entry::Vacant(witness) = self.witnesses.entry(obligation) {
+                        witness.insert(test.moves[..=at].iter().map(|own| own.0.clone()).collect());
+                        self.is_deep = true;
+                    }
+                }
+            }
+        }
     }
 
     /// The obligations that are neither met nor proved impossible.
@@ -88,12 +138,15 @@ impl Solved {
     }
 
     /// Whatever a complete coarse tree lacks is impossible. If it is not complete, its counters are given up.
-    fn prove(&mut self, machine: &Machine, mut scope: Scope) {
+    fn prove(&mut self, mut scope: Scope, exact: &Tree) {
+        let machine = exact.machine();
         let (open, bare) = (self.open(machine), Scope::bare(machine, scope.bounds));
         self.reach.extend(Tree::coarse(machine, bare, &open).ruled_out(&open).map(|own| (own, Reach::Never)));
         for is_first in [true, false] {
             let open = self.open(machine);
-            let tree = Tree::coarse(machine, scope.clone(), &open);
+            let grown =
+                (!is_first || !exact.is_as_large_as_coarse()).then(|| Tree::coarse(machine, scope.clone(), &open));
+            let tree = grown.as_ref().unwrap_or(exact);
             let is_complete = tree.gaps().next().is_none();
             self.reach.extend(tree.ruled_out(&open).map(|obligation| (obligation, Reach::Never)));
             for &obligation in open.iter().filter(|_| is_first) {
@@ -102,10 +155,7 @@ impl Solved {
                     self.reach.insert(obligation, Reach::Undecided(doubt));
                 }
             }
-            let is_narrow =
-                |&at: &usize| tree.configurations().map(|own| &own.variables[at]).unique().nth(MOST_VALUES).is_none();
-            let mut narrow = FixedBitSet::with_capacity(machine.variables.len());
-            narrow.extend(scope.kept.ones().filter(is_narrow));
+            let narrow = tree.narrow_variables(&scope.kept);
             if is_complete || narrow == scope.kept {
                 return;
             }
@@ -150,7 +200,7 @@ impl<P: Payloads> Payloads for Joined<P> {
         if self.is_lean && self.by_event.contains_key(&input.message.event) {
             return solved.collect();
         }
-        solved.chain(self.others.offer(from, input, parameters)).unique().collect()
+        distinct(solved.chain(self.others.offer(from, input, parameters))).collect()
     }
 
     fn is_exhaustive(&self) -> bool {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use crate::interpreter::{Input, Interpreter};
 use crate::machine::Machine;
 use crate::suite::Test;
-use crate::survey::{FIRST_ROUND, MOST_VALUES};
+use crate::survey::FIRST_ROUND;
 use crate::tree::{Bounds, Gap, Scope, Tree};
 
 /// How many symbolic states count as near the start.
@@ -58,10 +58,7 @@ impl Conditions {
             return;
         }
         let (tree, deciding) = (self.seek(machine, bounds), Interpreter::new(machine).deciding_variables(true));
-        let is_wide =
-            |&at: &usize| tree.configurations().map(|own| &own.variables[at]).unique().nth(MOST_VALUES).is_some();
-        let mut narrow = deciding.clone();
-        deciding.ones().filter(is_wide).for_each(|at| narrow.remove(at));
+        let narrow = tree.narrow_variables(&deciding);
         // A coarse tree with all variables does not end where the exact one did not.
         let has_ended = !tree.gaps().any(|gap| matches!(gap, Gap::States(_) | Gap::Work(_)));
         for kept in [narrow].into_iter().chain(has_ended.then_some(deciding)).dedup() {

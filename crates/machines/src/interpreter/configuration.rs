@@ -153,6 +153,28 @@ pub struct Step {
     pub work: u32,
 }
 
+impl Step {
+    /// One that has done nothing yet.
+    pub(crate) fn at(configuration: Configuration) -> Step {
+        let (transitions, entered, outputs, open_outputs, logs, notes, guess, racing, fault, overlaps, work) =
+            Default::default();
+        Step {
+            configuration,
+            transitions,
+            entered,
+            outputs,
+            open_outputs,
+            logs,
+            notes,
+            guess,
+            racing,
+            fault,
+            overlaps,
+            work,
+        }
+    }
+}
+
 /// What cut a step short.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fault {

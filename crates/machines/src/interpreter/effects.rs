@@ -1,12 +1,30 @@
 //! Outputs and queued events.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{Bound, FaultKind, Halt, Interpreter, Message, Run, script};
 use crate::code::{Effect, Expr, OpaqueId, Queueing, UNSOLVED};
 use crate::javascript::{self, Evaluated};
 use crate::machine::Trigger;
-use crate::value::Value;
+use crate::value::{Name, Value};
+
+/// How many texts of `eval` are remembered.
+const MOST_EVALUATED: usize = 10_000;
+
+/// Exploring meets the same texts again and again, and parsing one takes as long as many steps.
+fn evaluated(text: &Name) -> Rc<Evaluated> {
+    thread_local!(static KNOWN: RefCell<FxHashMap<Name, Rc<Evaluated>>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        if known.len() == MOST_EVALUATED {
+            known.clear();
+        }
+        known.entry(text.clone()).or_insert_with(|| Rc::new(javascript::evaluated(text))).clone()
+    })
+}
 
 impl Run<'_, '_> {
     pub(super) fn effect(&mut self, effect: &Effect, arguments: &[Value]) -> Result<Value, Halt> {
@@ -73,8 +91,8 @@ impl Run<'_, '_> {
             (Effect::Eval(snippet), _) => {
                 self.step.work += 200;
                 return match argument(0) {
-                    Value::Text(text) => match javascript::evaluated(text) {
-                        Evaluated::Constant(expr) => self.evaluate(&expr),
+                    Value::Text(text) => match &*evaluated(text) {
+                        Evaluated::Constant(expr) => self.evaluate(expr),
                         Evaluated::Malformed => {
                             Err(self.fault(FaultKind::Thrown(format!("`{text}` is no JavaScript"))))
                         }

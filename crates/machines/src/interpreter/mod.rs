@@ -47,7 +47,7 @@ pub struct Interpreter<'m> {
     /// Whether any code recalls deferred events.
     recalls: bool,
     posts: bool,
-    starts_timers: bool,
+    pub(crate) starts_timers: bool,
     pub(crate) footprints: Footprints<'m>,
     /// For each state, the positions of the inputs that trigger one of its transitions.
     heard: Vec<Vec<usize>>,
@@ -152,7 +152,7 @@ impl<'r, 'm> Run<'r, 'm> {
             interpreter,
             machine: interpreter.machine,
             decider,
-            step: Step { configuration, ..Step::default() },
+            step: Step::at(configuration),
             message,
             raised: VecDeque::new(),
             posted: VecDeque::new(),
@@ -282,6 +282,10 @@ impl<'r, 'm> Run<'r, 'm> {
         }
         let siblings = &machine.states[machine.transitions[chosen].source].outgoing;
         for &rival in siblings.iter().skip_while(|&&own| own != chosen).skip(1).filter(|&&own| is_guarded(own)) {
+            let triggers = &machine.transitions[rival].triggers;
+            if !triggers.is_empty() && !triggers.iter().any(|own| own.matches(&self.message.event)) {
+                continue;
+            }
             let before = (self.step.clone(), self.raised.clone(), self.posted.clone(), self.older.clone());
             let overlaps = is_rival(self, rival) == Ok(true) && self.step.guess.is_none();
             let work = self.step.work;

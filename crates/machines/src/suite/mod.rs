@@ -13,9 +13,10 @@ pub use self::compare::{Mismatch, Observation};
 pub use self::json::{arguments, expectation, request};
 pub use self::read::{Recorded, Stored, play_suite, read_suite};
 pub use self::write::{ids, spelled, write};
-use crate::goal::Obligation;
+use crate::goal::{Goal, Obligation};
 use crate::interpreter::{Guesses, Input, Interpreter, Step};
 use crate::machine::{Machine, Semantics};
+use crate::onward;
 use crate::survey::Survey;
 
 /// A run of one machine in which nothing rests on a guess or ends in a fault.
@@ -146,7 +147,10 @@ impl<'m> Survey<'m> {
             tests = wider.walks.into_iter().map(|walk| Test::of(&self.interpreter, walk)).collect_vec();
             covered = tests.iter().flat_map(Test::covered).collect();
         }
-        for &missing in wanted.iter().filter(|_| !is_whole) {
+        let labels = self.graph.labels().filter(|_| !is_whole);
+        let in_graph: BTreeSet<_> =
+            labels.flat_map(|own| machine.covered_by(None, &own.transitions, &own.entered)).collect();
+        for &missing in wanted.iter().filter(|&own| !is_whole && (in_graph.contains(own) || Goal::Pairs.owes(*own))) {
             let walks = (!covered.contains(&missing)).then(|| self.walks(&[missing].into(), &|_| true).walks);
             for test in walks.into_iter().flatten().map(|walk| Test::of(&self.interpreter, walk)) {
                 covered.extend(test.covered());
@@ -166,6 +170,11 @@ impl<'m> Survey<'m> {
             tests.push(Test::of(&self.interpreter, [Input::default()]));
         }
         tests.retain(|test| !test.moves.is_empty());
-        Generated { tests, is_shortest: found.is_shortest && is_whole && kept.is_empty() }
+        let is_shortest = found.is_shortest && is_whole && kept.is_empty();
+        // A walk that ends at the graph's frontier can go on in the machine, and so can one that missed something.
+        if tests.len() > 1 && (self.graph.has_frontier() || !is_whole) && !is_shortest {
+            tests = onward::join(tests, &wanted, self.options.most_configurations);
+        }
+        Generated { tests, is_shortest }
     }
 }

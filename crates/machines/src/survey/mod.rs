@@ -158,7 +158,7 @@ impl<'m> Survey<'m> {
         self.interpreter.machine
     }
 
-    fn explore(&mut self, payloads: &mut Joined<Samples>, limit: usize) {
+    fn explore(&mut self, payloads: &mut Joined<Samples>, mut limit: usize) {
         let machine = self.machine();
         let mut most = limit.min(FIRST_ROUND + 4 * machine.states.len());
         loop {
@@ -177,6 +177,9 @@ impl<'m> Survey<'m> {
                 return;
             }
             if !payloads.is_lean && self.is_all_solved() {
+                if self.solved.is_deep {
+                    limit = limit.min(most.max(SECOND_ROUND));
+                }
                 // With fewer payloads the graph gets deeper sooner, and these are known to lead everywhere.
                 (payloads.is_lean, self.graph) = (true, Graph::new(self.graph.view.clone()));
                 continue;
@@ -255,6 +258,7 @@ impl<'m> Survey<'m> {
         let machine = self.machine();
         let mut open: BTreeSet<_> =
             self.reach.iter().filter(|own| matches!(own.1, Reach::Undecided(_))).map(|own| *own.0).collect();
+        open.retain(|own| !self.solved.witnesses.contains_key(own));
         let mut impossible = BTreeSet::new();
         let bounds = Bounds { states: self.options.most_configurations.min(SECOND_ROUND), steps: usize::MAX };
         for scope in [Scope::bare(machine, bounds), Scope::new(self.narrow_variables(), bounds)] {

@@ -2,14 +2,17 @@
 
 use super::{Doubt, Reach, SECOND_ROUND, Survey};
 use crate::goal::{Goal, Obligation};
-use crate::interpreter::Interpreter;
 use crate::machine::{Semantics, Transition};
 use crate::tree::{Bounds, Scope, Tree};
 
 impl Survey<'_> {
     /// Whether pairs are the goal, and some that the diagram has may lie beyond the graph's frontier.
     pub(super) fn graph_may_lack_pairs(&self) -> bool {
-        !self.graph.is_complete() && self.diagram_has_more_pairs()
+        !self.graph.is_complete() && !self.has_all_pairs() && self.diagram_has_more_pairs()
+    }
+
+    fn has_all_pairs(&self) -> bool {
+        self.solved.pairs.as_ref().is_some_and(|all| all.iter().all(|pair| self.reach.contains_key(pair)))
     }
 
     fn diagram_has_more_pairs(&self) -> bool {
@@ -38,12 +41,12 @@ impl Survey<'_> {
     pub(super) fn seek_pairs(&mut self) {
         let Some(doubt) = self.doubt_about_pairs() else { return };
         let bounds = Bounds { states: self.options.most_configurations.min(SECOND_ROUND), steps: usize::MAX };
-        let scope = Scope { is_coarse: true, minds_pairs: true, ..Scope::new(self.narrow_variables(), bounds) };
-        let tree = Tree::grow(Interpreter::new(self.machine()), &scope);
+        let known = self.solved.pairs.clone().filter(|_| self.has_all_pairs());
+        let pairs = known.or_else(|| Tree::possible_pairs(self.machine(), Scope::new(self.narrow_variables(), bounds)));
         let is_possible = |transition| self.reach.get(&Obligation::Transition(transition)) != Some(&Reach::Never);
         let is_pair =
             |own: &Obligation| matches!(*own, Obligation::Pair(one, other) if is_possible(one) && is_possible(other));
-        self.pairs = tree.gaps().next().is_none().then(|| tree.reached.keys().copied().filter(is_pair).collect());
+        self.pairs = pairs.map(|pairs| pairs.into_iter().filter(is_pair).collect());
         for &pair in self.pairs.iter().flatten() {
             self.reach.entry(pair).or_insert_with(|| Reach::Undecided(doubt.clone()));
         }

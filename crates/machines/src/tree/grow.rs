@@ -14,7 +14,7 @@ use super::state::{Held, Key, Projections};
 use super::subsume::Subsumers;
 use super::{Bounds, Gap, Move, Node, ROOT, Tree, payload};
 use crate::code::{OpaqueId, UNDECIDED, UNSOLVED};
-use crate::goal::Obligation;
+use crate::goal::{Goal, Obligation};
 use crate::graph::Label;
 use crate::interpreter::{Configuration, FaultKind, Input, Interpreter, Step, Timer};
 use crate::machine::{Machine, Semantics, TransitionId};
@@ -46,6 +46,10 @@ pub(crate) struct Scope {
     pub frees_variables: bool,
     /// If given, growing ends when all of these have been met.
     pub sought: Option<BTreeSet<Obligation>>,
+    /// Whether it ends as soon as one of them has.
+    pub is_modest: bool,
+    /// What stands in the place of the start: a configuration, and the transition that led there.
+    pub resumes: Option<(Configuration, Option<TransitionId>)>,
 }
 
 impl Scope {
@@ -68,6 +72,8 @@ impl Scope {
             is_bare: false,
             frees_variables: false,
             sought: None,
+            is_modest: false,
+            resumes: None,
         }
     }
 }
@@ -106,6 +112,12 @@ impl<'m> Tree<'m> {
         sought.iter().copied().filter(|own| self.gaps.is_empty() && !self.reached.contains_key(own))
     }
 
+    /// All pairs that the machine can take and perhaps more, if a coarse tree of this scope is complete.
+    pub(crate) fn possible_pairs(machine: &'m Machine, scope: Scope) -> Option<BTreeSet<Obligation>> {
+        let tree = Tree::grow(Interpreter::new(machine), &Scope { is_coarse: true, minds_pairs: true, ..scope });
+        tree.gaps.is_empty().then(|| tree.reached.into_keys().filter(|&own| Goal::Pairs.owes(own)).collect())
+    }
+
     pub(crate) fn grow(mut interpreter: Interpreter<'m>, scope: &Scope) -> Tree<'m> {
         (interpreter.is_coarse, interpreter.is_bare) = (scope.is_coarse, scope.is_bare);
         let (machine, paths) = (interpreter.machine, Paths::new());
@@ -134,7 +146,7 @@ impl<'m> Tree<'m> {
             open: VecDeque::from([Open {
                 node: ROOT,
                 configuration: Configuration::default(),
-                last: None,
+                last: scope.resumes.as_ref().and_then(|own| own.1),
                 guess: None,
             }]),
             subsumers: Subsumers::default(),
@@ -167,7 +179,8 @@ impl Grower<'_, '_> {
     fn expand(&mut self, open: &Open) -> Result<(), Gap> {
         let offers = if open.node == ROOT { Vec::new() } else { self.tree.interpreter.offers(&open.configuration) };
         if open.node == ROOT {
-            self.try_input(open, Input::default(), &self.tree.machine().start_parameters)?;
+            let parameters = if self.scope.resumes.is_some() { &[] } else { &self.tree.machine().start_parameters[..] };
+            self.try_input(open, Input::default(), parameters)?;
         } else if self.tree.nodes[open.node as usize].inputs as usize > self.scope.bounds.steps && !offers.is_empty() {
             self.tree.gaps.insert(Gap::Steps(self.scope.bounds.steps));
             return Ok(());
@@ -206,8 +219,9 @@ impl Grower<'_, '_> {
             }
             paths.begin(condition, path == 0);
             let sent = &templates[input as usize].input;
-            let step = match open.node {
-                ROOT => interpreter.start(sent.message.payload.clone(), paths),
+            let step = match (open.node, &self.scope.resumes) {
+                (ROOT, Some((configuration, _))) => Step::at(configuration.clone()),
+                (ROOT, None) => interpreter.start(sent.message.payload.clone(), paths),
                 _ => interpreter.step(&open.configuration, sent, paths),
             };
             let mut held = Held::new();
@@ -289,8 +303,11 @@ impl Grower<'_, '_> {
             if is_sure(label) && !is_sure(&labels[first.label as usize]) {
                 *first = step;
             }
-            if let Some(sought) = self.sought.as_mut().filter(|_| is_sure(label) || self.scope.is_coarse) {
-                sought.remove(&obligation);
+            if let Some(sought) = self.sought.as_mut().filter(|_| is_sure(label) || self.scope.is_coarse)
+                && sought.remove(&obligation)
+                && self.scope.is_modest
+            {
+                sought.clear();
             }
         }
     }

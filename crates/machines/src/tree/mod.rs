@@ -29,7 +29,9 @@ use self::state::{Key, Projections};
 use crate::goal::Obligation;
 use crate::graph::Label;
 use crate::interpreter::{Configuration, Fault, Interpreter};
-use crate::machine::{Machine, TransitionId};
+use crate::machine::{Machine, Semantics, TransitionId};
+use crate::payloads::distinct;
+use crate::survey::MOST_VALUES;
 
 /// The node before the machine has started.
 const ROOT: u32 = 0;
@@ -160,6 +162,10 @@ impl<'m> Tree<'m> {
         &self.interpreter
     }
 
+    pub(crate) fn into_interpreter(self) -> Interpreter<'m> {
+        self.interpreter
+    }
+
     /// How many symbolic states there are, the one before the start among them.
     pub fn size(&self) -> usize {
         self.nodes.len()
@@ -198,8 +204,17 @@ impl<'m> Tree<'m> {
         itertools::Itertools::unique_by(self.nodes[1..].iter().map(|node| node.arrival), |step| step.label).collect()
     }
 
-    /// The values that each variable has in the distinct states.
-    pub(crate) fn configurations(&self) -> impl Iterator<Item = &Configuration> + Clone {
-        self.states.keys().map(|key| &key.configuration)
+    /// Those of the `kept` variables that are no counters, by the values that they have in the distinct states.
+    pub(crate) fn narrow_variables(&self, kept: &FixedBitSet) -> FixedBitSet {
+        let values = |at: usize| self.states.keys().map(move |key| &key.configuration.variables[at]);
+        let mut narrow = FixedBitSet::with_capacity(self.machine().variables.len());
+        narrow.extend(kept.ones().filter(|&at| distinct(values(at)).nth(MOST_VALUES).is_none()));
+        narrow
+    }
+
+    /// Whether it stopped at its bound and nothing else sets it apart from a coarse tree, which would stop there too.
+    pub(crate) fn is_as_large_as_coarse(&self) -> bool {
+        let is_plain = self.machine().semantics == Semantics::UmlRt && !self.interpreter.starts_timers;
+        is_plain && !self.gaps.is_empty() && self.gaps().all(|gap| matches!(gap, Gap::States(_) | Gap::Work(_)))
     }
 }

@@ -59,8 +59,8 @@ fn bridges(task: &Task, links: &[usize], paths: &mut Paths, random: &mut Random)
             open.append(&mut neighbours[node]);
             paths.start_at(node, random);
         }
-        let is_apart = |link: usize| !neighbours[task.links[link].to].is_empty();
-        let Some(path) = (apart > 0).then(|| paths.find(is_apart, random)).flatten() else { return bridges };
+        let is_apart = |node: usize| !neighbours[node].is_empty();
+        let Some(path) = (apart > 0).then(|| paths.reach(is_apart, random)).flatten() else { return bridges };
         open.extend(path.iter().map(|&link| task.links[link].to));
         bridges.extend(path);
     }

@@ -1,12 +1,14 @@
 //! The problem that walks solve, free of machines: a cheapest closed tour whose links carry all goals.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rand::seq::SliceRandom;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Random;
 use crate::goal::Obligation;
@@ -46,6 +48,37 @@ pub struct Task {
     pub goal_count: usize,
     /// For each node, its place in the diagram: what is left of it without variables, timers and history.
     pub places: Vec<usize>,
+    /// The least that a link with a goal costs.
+    pub cheapest_goal: u64,
+    entering: OnceCell<Lists>,
+    carrying: OnceCell<Lists>,
+    aims: OnceCell<Lists>,
+}
+
+/// Many short lists of numbers in one array.
+#[derive(Debug)]
+struct Lists {
+    starts: Vec<u32>,
+    members: Vec<u32>,
+}
+
+impl Lists {
+    /// `members` are pairs of a list and a number.
+    fn new(count: usize, members: impl Iterator<Item = (usize, usize)> + Clone) -> Lists {
+        let mut starts = vec![0; count + 2];
+        members.clone().for_each(|(list, _)| starts[list + 2] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut all = vec![0; starts[count + 1] as usize];
+        for (list, member) in members {
+            all[starts[list + 1] as usize] = member as u32;
+            starts[list + 1] += 1;
+        }
+        Lists { starts, members: all }
+    }
+
+    fn get(&self, list: usize) -> &[u32] {
+        &self.members[self.starts[list] as usize..self.starts[list + 1] as usize]
+    }
 }
 
 /// A node of the explored graph, the transition that led there if pairs are wanted, and whether its states have yet
@@ -60,6 +93,7 @@ impl Task {
         let wants_states = wanted.iter().any(|own| matches!(own, Obligation::State(_)));
         let mut stops = Set::<Stop>::from_iter([(usize::MAX, None, false), (BEFORE, None, false)]);
         let (mut task, mut goals, mut places) = (Task::default(), Set::default(), Set::default());
+        let wanted = FxHashSet::from_iter(wanted);
         let mut cargo = |task: &mut Task, met: &mut dyn Iterator<Item = Obligation>| {
             let met = met.filter(|own| wanted.contains(own)).map(|own| goals.insert_full(own).0);
             task.cargoes.insert_full(met.sorted_unstable().dedup().collect()).0
@@ -109,7 +143,8 @@ impl Task {
             }
             task.ends.push(task.links.len());
         }
-        Task { goal_count: goals.len(), ..task }
+        let costs = task.links.iter().filter(|link| link.cargo != nothing).map(|link| link.cost);
+        Task { goal_count: goals.len(), cheapest_goal: costs.min().unwrap_or(0), ..task }
     }
 
     /// The same task on places instead of nodes. Every tour has one there that is as cheap.
@@ -117,10 +152,12 @@ impl Task {
         let key = |link: &Link| (link.from, link.to, link.cargo);
         let placed =
             self.links.iter().map(|link| Link { from: self.places[link.from], to: self.places[link.to], ..*link });
-        let links = placed.unique_by(key).sorted_by_key(|link| link.from).collect_vec();
+        let mut seen = FxHashSet::default();
+        let links = placed.filter(|link| seen.insert(key(link))).sorted_by_key(|link| link.from).collect_vec();
         let places = (0..=self.places.iter().copied().max().unwrap_or(0)).collect_vec();
         let ends = places.iter().map(|&place| links.partition_point(|link| link.from <= place)).collect();
-        Task { links, ends, cargoes: self.cargoes.clone(), goal_count: self.goal_count, places }
+        let (cargoes, goal_count, cheapest_goal) = (self.cargoes.clone(), self.goal_count, self.cheapest_goal);
+        Task { links, ends, cargoes, goal_count, places, cheapest_goal, ..Task::default() }
     }
 
     pub fn node_count(&self) -> usize {
@@ -129,6 +166,46 @@ impl Task {
 
     pub fn leaving(&self, node: usize) -> Range<usize> {
         node.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[node]
+    }
+
+    pub fn entering(&self, node: usize) -> &[u32] {
+        let members = self.links.iter().enumerate().map(|(at, link)| (link.to, at));
+        self.entering.get_or_init(|| Lists::new(self.node_count(), members)).get(node)
+    }
+
+    /// The links that have the goal among their [`Task::aims`].
+    pub fn carrying(&self, goal: usize) -> &[u32] {
+        let members =
+            (0..self.links.len()).flat_map(|link| self.aims(link).iter().map(move |&goal| (goal as usize, link)));
+        self.carrying.get_or_init(|| Lists::new(self.goal_count, members)).get(goal)
+    }
+
+    /// The goals that a link is worth heading for. One after which a test must soon end, as near the frontier of an
+    /// exploration, is worth it only for goals that have no other kind of link.
+    pub fn aims(&self, link: usize) -> &[u32] {
+        let list = || {
+            let is_doomed = self.doomed();
+            let safe = self.carriers((0..self.links.len()).filter(|&link| !is_doomed[self.links[link].to]));
+            let all = (0..self.links.len()).flat_map(|link| self.goals(link).iter().map(move |&goal| (link, goal)));
+            Lists::new(self.links.len(), all.filter(|&(link, goal)| safe[goal] == 0 || !is_doomed[self.links[link].to]))
+        };
+        self.aims.get_or_init(list).get(link)
+    }
+
+    /// For each node, whether it leads to no cycle of several nodes but by starting again.
+    fn doomed(&self) -> Vec<bool> {
+        let ways_on =
+            |node: usize| self.leaving(node).filter(|&link| ![node, END].contains(&self.links[link].to)).count();
+        let mut ways = (0..self.node_count()).map(ways_on).collect_vec();
+        let mut doomed = ways.iter().positions(|&own| own == 0).collect_vec();
+        while let Some(node) = doomed.pop() {
+            let sources = self.entering(node).iter().map(|&link| self.links[link as usize].from);
+            for from in sources.filter(|&from| from != node && node != END) {
+                ways[from] -= 1;
+                doomed.extend((ways[from] == 0).then_some(from));
+            }
+        }
+        ways.into_iter().map(|own| own == 0).collect()
     }
 
     pub fn goals(&self, link: usize) -> &[usize] {
@@ -171,6 +248,7 @@ impl Task {
 
     /// The goals in the order in which a tour first meets them.
     pub fn order(&self, tour: &[usize]) -> Vec<usize> {
-        tour.iter().flat_map(|&link| self.goals(link)).copied().unique().collect()
+        let mut met = FixedBitSet::with_capacity(self.goal_count);
+        tour.iter().flat_map(|&link| self.goals(link)).copied().filter(|&goal| !met.put(goal)).collect()
     }
 }

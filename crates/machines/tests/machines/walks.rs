@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::json;
 
-use crate::support::parsed;
+use crate::support::{capsule, parsed};
 
 /// An edge may need a counter that runs from 0 to 2 to have some value, and may add to it.
 struct Edge {
@@ -144,4 +144,24 @@ fn large_walks_are_proved_shortest_without_guards_and_stay_near_that_with_them()
     edges.iter_mut().for_each(|edge| edge.needs = None);
     let ((_, free), is_shortest) = generated(200, &edges, Goal::Transitions);
     assert!(is_shortest && tests == 1 && guarded * 100 <= free * 115, "{tests} tests, {guarded} steps against {free}");
+}
+
+#[test]
+fn one_test_gets_through_states_that_lie_too_deep_for_a_search_from_the_start() {
+    const STAGES: usize = 12;
+    let stage = |at: usize| {
+        let (next, limit) = (at + 1, 100 + 7 * at);
+        format!(
+            "state S{next};
+             add{at}: S{at} -> S{at} on p.v when `*rtdata > 0 && *rtdata < 50 && sum < {limit}` `sum += *rtdata; count++;`;
+             undo{at}: S{at} -> S{at} on p.a `count++;`;
+             skip{at}: S{at} -> S{at} on p.b `spare++;`;
+             pass{at}: S{at} -> S{next} on p.c when `sum == {limit} && spare < count` `sum = 0;`;"
+        )
+    };
+    let states = format!("state S0; initial -> S0; {}", (0..STAGES).map(stage).join(""));
+    let machine = capsule("int sum = 0, count = 0, spare = 0;", &states);
+    let tests = Survey::new(&machine, Options { most_configurations: 20_000, ..Options::default() }).generate().tests;
+    assert_eq!(tests.len(), 1);
+    assert!(tests[0].covered().is_superset(&machine.obligations().collect()));
 }
