@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::{Answer, Cube, Region};
 use crate::model::{Model, Test};
@@ -212,7 +213,8 @@ impl<'m> Packer<'_, 'm> {
         let Some(region) = (!has_rival).then(|| bin.region.within(&target.cube)).flatten() else { return false };
         self.attempts += 1;
         let avoided = bin.avoided.iter().copied().chain(self.avoided(target)).filter(|cube| region.meets(cube));
-        let avoided = avoided.unique_by(|&cube| std::ptr::from_ref(cube)).collect_vec();
+        let mut seen = FxHashSet::default();
+        let avoided = avoided.filter(|&cube| seen.insert(std::ptr::from_ref(cube))).collect_vec();
         let Answer::Found(inputs) = self.owed.solver.solve(&region, &avoided) else { return false };
         (bin.region, bin.avoided, bin.inputs) = (region, avoided, inputs);
         bin.targets.push(at);

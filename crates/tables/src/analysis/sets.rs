@@ -5,12 +5,19 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 /// Classes of one term, as ascending runs that neither touch nor are empty. A run ends before its second number.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Set(SmallVec<[(u32, u32); 2]>);
+
+/// Regions are cloned at every turn, and the derived clone would go run by run.
+impl Clone for Set {
+    fn clone(&self) -> Set {
+        Set(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl Set {
     pub fn of(classes: Range<u32>) -> Set {
-        Set((!classes.is_empty()).then_some((classes.start, classes.end)).into_iter().collect())
+        Set(SmallVec::from_buf_and_len([(classes.start, classes.end); 2], usize::from(!classes.is_empty())))
     }
 
     pub fn one(class: u32) -> Set {
@@ -93,7 +100,10 @@ impl Set {
     }
 
     pub fn meets(&self, other: &Set) -> bool {
-        self.common(other).next().is_some()
+        match (&self.0[..], &other.0[..]) {
+            ([one], [other]) => one.0 < other.1 && other.0 < one.1,
+            _ => self.common(other).next().is_some(),
+        }
     }
 
     pub fn includes(&self, other: &Set) -> bool {
@@ -105,7 +115,10 @@ impl Set {
     }
 
     pub fn and(&self, other: &Set) -> Set {
-        Set(self.common(other).collect())
+        match (&self.0[..], &other.0[..]) {
+            ([one], [other]) => Set::of(one.0.max(other.0)..one.1.min(other.1)),
+            _ => Set(self.common(other).collect()),
+        }
     }
 
     pub fn or(&self, other: &Set) -> Set {
@@ -125,7 +138,7 @@ pub(crate) struct Cube(pub Vec<(usize, Set)>);
 
 impl Cube {
     pub fn get(&self, term: usize) -> Option<&Set> {
-        self.0.iter().find(|side| side.0 == term).map(|side| &side.1)
+        self.0.binary_search_by_key(&term, |side| side.0).ok().map(|at| &self.0[at].1)
     }
 
     pub fn narrow(&mut self, term: usize, set: &Set) {

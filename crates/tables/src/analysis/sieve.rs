@@ -1,12 +1,16 @@
 //! Finds the cubes that may meet a box, without looking at each.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::Cube;
 
 /// How finely a term's classes are told apart, and how many terms are looked at.
 const BUCKETS: usize = 128;
 const MOST_TERMS: usize = 12;
+
+/// More terms are looked at if at least one cube in so many has them, as then their bits take no more room than the cubes.
+const RAREST: usize = 32;
 
 /// So few cubes are sooner looked at.
 const FEWEST_CUBES: usize = 24;
@@ -29,10 +33,14 @@ struct Axis {
 
 impl Sieve {
     pub fn new(cubes: &[&Cube]) -> Sieve {
-        let uses = cubes.iter().flat_map(|cube| &cube.0).map(|side| side.0).counts();
+        let mut uses = FxHashMap::<usize, usize>::default();
+        cubes.iter().flat_map(|cube| &cube.0).for_each(|side| *uses.entry(side.0).or_default() += 1);
         let busiest = uses.into_iter().sorted_by_key(|&(term, count)| (std::cmp::Reverse(count), term));
-        let most = if cubes.len() < FEWEST_CUBES { 0 } else { MOST_TERMS };
-        Sieve { count: cubes.len(), axes: busiest.take(most).map(|(term, _)| Axis::new(term, cubes)).collect() }
+        let is_worth = |&(place, (_, count)): &(usize, (usize, usize))| {
+            cubes.len() >= FEWEST_CUBES && (place < MOST_TERMS || count * RAREST >= cubes.len())
+        };
+        let axes = busiest.enumerate().take_while(is_worth).map(|(_, (term, _))| Axis::new(term, cubes));
+        Sieve { count: cubes.len(), axes: axes.collect() }
     }
 
     /// In ascending order, at least all cubes whose hulls meet those that `hull` gives for terms.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use fewest_model::{Diagnostic, Grid, GridRow, Source, read_bytes, unguarded};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::write::{RULES, VERSION};
 use super::{Case, CaseFile, tck};
@@ -86,10 +87,9 @@ impl Model {
             .filter(|own| own.root().len() == own.path.len())
             .map(|own| (own.root_name(), own))
             .collect_vec();
-        let variable = |heading: &str| {
-            let exact = variables.iter().find(|own| own.0 == unguarded(heading));
-            exact.or_else(|| variables.iter().find(|own| loose(&own.0) == loose(heading))).map(|own| own.1)
-        };
+        let exact: FxHashMap<_, _> = variables.iter().rev().map(|own| (own.0.as_str(), own.1)).collect();
+        let lenient: FxHashMap<_, _> = variables.iter().rev().map(|own| (loose(&own.0), own.1)).collect();
+        let variable = |heading: &str| exact.get(unguarded(heading)).or_else(|| lenient.get(&loose(heading))).copied();
         let named = |row: &GridRow| row.filled().filter(|cell| variable(&cell.1.text).is_some()).count();
         let rows = grids.iter().flat_map(|grid| (0..grid.rows.len().min(MOST_TITLE_ROWS)).map(move |at| (grid, at)));
         let Some((grid, top)) = rows
@@ -103,7 +103,15 @@ impl Model {
         let has_commas = grid.has_semicolons();
 
         let (mut cases, mut used) = (Vec::new(), vec![false; header.cells.len()]);
-        for row in grid.rows[top + 1..].iter().filter(|row| named(row) < named(header)) {
+        let columns =
+            header.cells.iter().map(|cell| variable(&cell.text).filter(|_| !cell.text.is_empty())).collect_vec();
+        let in_header = named(header);
+        // Most rows show by their first cells that they are no header again.
+        let is_test = |row: &&GridRow| {
+            let Some(spare) = row.filled().count().checked_sub(in_header) else { return true };
+            row.filled().filter(|cell| variable(&cell.1.text).is_none()).nth(spare).is_some()
+        };
+        for row in grid.rows[top + 1..].iter().filter(is_test) {
             let cells = || {
                 header.filled().map(|(at, heading)| {
                     (at, heading.text.as_str(), row.cells.get(at).filter(|cell| !cell.text.is_empty()))
@@ -111,7 +119,7 @@ impl Model {
             };
             let mut inputs = Value::record([]);
             for (at, heading, cell) in cells() {
-                let Some(own) = variable(heading) else { continue };
+                let Some(own) = columns[at] else { continue };
                 let unreadable = |cell: &fewest_model::Cell| {
                     grid.source.error(
                         cell.span.clone(),
@@ -130,7 +138,7 @@ impl Model {
             }
             let outputs = self.evaluate_with(&mut evaluator, inputs.clone()).outputs;
             let mut expected = Vec::new();
-            for (at, heading, cell) in cells().filter(|own| variable(own.1).is_none()) {
+            for (at, heading, cell) in cells().filter(|own| columns[own.0].is_none()) {
                 let name =
                     heading.strip_prefix(EXPECTED).filter(|_| dotted(&outputs, heading).is_none()).unwrap_or(heading);
                 let Some((own, cell)) = dotted(&outputs, name).zip(cell) else { continue };

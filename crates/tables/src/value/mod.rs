@@ -111,6 +111,12 @@ impl fmt::Display for Kind {
     }
 }
 
+/// Names in a wide record mostly differ in their last letter, which is sooner compared than the whole.
+fn position(fields: &[(Name, Value)], name: &str) -> Option<usize> {
+    let last = name.as_bytes().last();
+    fields.iter().position(|field| field.0.as_bytes().last() == last && &*field.0 == name)
+}
+
 impl Value {
     /// A list.
     pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
@@ -142,7 +148,7 @@ impl Value {
 
     /// A field of a record.
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.fields().iter().find(|field| &*field.0 == name).map(|field| &field.1)
+        position(self.fields(), name).map(|at| &self.fields()[at].1)
     }
 
     /// The field of this name, which is added if it is missing. Any other value becomes a record first.
@@ -152,7 +158,7 @@ impl Value {
         }
         let Value::Record(fields) = self else { unreachable!("it has just become one") };
         let fields = Arc::make_mut(fields);
-        let at = fields.iter().position(|field| field.0 == *name).unwrap_or(fields.len());
+        let at = position(fields, name).unwrap_or(fields.len());
         fields.extend((at == fields.len()).then(|| (name.clone(), Value::Null)));
         &mut fields[at].1
     }
