@@ -5,8 +5,8 @@ use std::fmt;
 use fewest_logic::{Expr, Value};
 use itertools::Itertools;
 
-use crate::Evaluation;
-use crate::evaluation::Bits;
+use crate::evaluation::{Bits, first};
+use crate::{Evaluation, MOST_CONDITIONS};
 
 /// A Boolean formula over numbered conditions. It prints, and parses, as `c0 & (c1 | ~c2)`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -55,6 +55,32 @@ impl Formula {
             Lanes { yes: own.yes ^ flip, no: own.no ^ flip }
         });
         evaluation.known & !if outcome { flipped.yes } else { flipped.no }
+    }
+
+    /// The conditions whose flip changes the outcome, where all `count` are evaluated.
+    pub(crate) fn deciding(&self, truths: Bits, count: usize) -> Bits {
+        let flipped = self.flipped(truths);
+        let outcome = match count {
+            MOST_CONDITIONS => self.outcome(Evaluation::whole(truths, count)) == Some(true),
+            _ => flipped >> count & 1 == 1,
+        };
+        first(count) & if outcome { !flipped } else { flipped }
+    }
+
+    /// Bit i is the outcome with condition i flipped. With nothing unknown, that is half the work of [`Formula::lanes`].
+    fn flipped(&self, truths: Bits) -> Bits {
+        let lanes = |operand: &Formula| match operand {
+            Formula::Condition(at) => (truths >> at & 1).wrapping_neg() ^ 1 << at,
+            _ => operand.flipped(truths),
+        };
+        match self {
+            Formula::Constant(truth) => Bits::from(*truth).wrapping_neg(),
+            Formula::Condition(_) => lanes(self),
+            Formula::Not(operand) => !lanes(operand),
+            Formula::And(operands) => operands.iter().fold(Bits::MAX, |all, own| all & lanes(own)),
+            Formula::Or(operands) => operands.iter().fold(0, |any, own| any | lanes(own)),
+            Formula::Xor(operands) => operands.iter().fold(0, |odd, own| odd ^ lanes(own)),
+        }
     }
 
     fn lanes(&self, leaf: &impl Fn(usize) -> Lanes) -> Lanes {
@@ -137,7 +163,7 @@ impl std::str::FromStr for Formula {
     fn from_str(text: &str) -> Result<Formula, String> {
         let number = |name: &str| {
             let number = name.strip_prefix('c').and_then(|digits| digits.parse().ok());
-            number.filter(|&number| number < crate::MOST_CONDITIONS).ok_or_else(|| format!("`{name}` is no condition"))
+            number.filter(|&number| number < MOST_CONDITIONS).ok_or_else(|| format!("`{name}` is no condition"))
         };
         crate::parse::formula(text, number).map_err(|mistake| mistake.message)
     }

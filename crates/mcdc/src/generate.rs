@@ -2,7 +2,7 @@
 
 use fewest_logic::{Expr, Solver, Value};
 use itertools::Itertools;
-use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::evaluation::{Bits, each, first};
@@ -79,9 +79,8 @@ impl<'d> Terrain<'d> {
 
     /// The conditions whose flip changes the outcome.
     fn deciding(&mut self, point: Bits) -> Bits {
-        let (formula, evaluation) = (&self.decision.formula, self.evaluation(point));
         self.work += self.size;
-        formula.unmasked(evaluation, formula.outcome(evaluation) == Some(true))
+        self.decision.formula.deciding(point, self.seeds.len())
     }
 
     fn sow(&mut self, point: Bits) {
@@ -120,24 +119,24 @@ impl<'d> Terrain<'d> {
         for round in 0..MOST_ROUNDS {
             let share = if round == 0 { 1.0 } else { self.random.random::<f64>() };
             let mut grown = edges.iter().copied().filter(|_| self.random.random_bool(share)).collect_vec();
-            let mut points = IndexMap::default();
+            let mut points = Points::default();
             let (mut open, mut taken) = (all, 0);
             loop {
                 for &(condition, point) in &grown[taken..] {
                     open &= !(1 << condition);
                     for end in [point, point ^ 1 << condition] {
-                        points.insert(end, *known.entry(end).or_insert_with(|| self.deciding(end)));
+                        points.add(end, *known.entry(end).or_insert_with(|| self.deciding(end)), open);
                     }
                 }
                 taken = grown.len();
                 let Some(any) = each(open).choose(&mut self.random) else { break };
-                let offers = points.iter().flat_map(|(&point, &own)| each(own & open).map(move |at| (at, point)));
-                let offers = offers.collect_vec();
-                self.work += points.len() + 4 * offers.len();
-                let free = offers.iter().find(|(condition, point)| points.contains_key(&(point ^ 1 << condition)));
-                let offer = free.or_else(|| offers.choose(&mut self.random)).copied();
+                let offers = points.offers(open);
+                self.work += points.0.len() + 4 * offers;
+                let drawn = || (offers > 0).then(|| points.offer(open, self.random.random_range(..offers)))?;
+                let offer = points.free(open).or_else(drawn);
                 grown.push(offer.unwrap_or_else(|| (any, self.wander(any, false))));
             }
+            let points = points.0;
             if best.is_empty() || points.len() <= best.len() {
                 (edges, best) = (grown, points.into_keys().collect());
             }
@@ -179,6 +178,46 @@ impl<'d> Terrain<'d> {
             .iter()
             .map(|&test| pool.tests[test].evaluations[0].1.truths)
             .collect()
+    }
+}
+
+/// The points of a suite in the making. Each has the conditions that decide there, and those whose flip is a point too.
+#[derive(Default)]
+struct Points(IndexMap<Bits, (Bits, Bits)>);
+
+impl Points {
+    /// Only the flips of `open` conditions are looked for.
+    fn add(&mut self, point: Bits, deciding: Bits, open: Bits) {
+        if self.0.contains_key(&point) {
+            return;
+        }
+        let mut paired = 0;
+        for flip in each(deciding & open).map(|condition| 1 << condition) {
+            if let Some(other) = self.0.get_mut(&(point ^ flip)) {
+                (other.1, paired) = (other.1 | flip, paired | flip);
+            }
+        }
+        self.0.insert(point, (deciding, paired));
+    }
+
+    /// An open condition that two of the points pair already, and one of them.
+    fn free(&self, open: Bits) -> Option<(usize, Bits)> {
+        self.0.iter().find_map(|(&point, own)| Some((each(own.1 & open).next()?, point)))
+    }
+
+    /// In how many ways one more point would pair an open condition.
+    fn offers(&self, open: Bits) -> usize {
+        self.0.values().map(|own| (own.0 & open).count_ones() as usize).sum()
+    }
+
+    /// One of those ways.
+    fn offer(&self, open: Bits, mut number: usize) -> Option<(usize, Bits)> {
+        self.0.iter().find_map(|(&point, own)| {
+            let count = (own.0 & open).count_ones() as usize;
+            let found = (number < count).then(|| each(own.0 & open).nth(number)).flatten();
+            number = number.saturating_sub(count);
+            Some((found?, point))
+        })
     }
 }
 
