@@ -157,9 +157,12 @@ impl<'a> Possible<'a> {
         let mut preferred =
             wanted.ones().map(|value| self.numbering.cell(value)).dedup_by(|a, b| a.0 == b.0).collect_vec();
         preferred.iter().for_each(|&(parameter, level)| row[parameter] = level);
-        preferred.extend(row.iter().copied().enumerate());
-        if !self.solver.complete_preferring(&self.fixed(values), &preferred, &mut row) {
-            return false;
+        let fixed = self.fixed(values);
+        if !self.rules.allow_with(&mut row, &fixed) {
+            preferred.extend(row.iter().copied().enumerate());
+            if !self.solver.complete_preferring(&fixed, &preferred, &mut row) {
+                return false;
+            }
         }
         if self.witnesses.len() >= MOST_WITNESSES.min(MOST_BITS / self.numbering.len().max(1)) {
             self.witnesses = Rows::new(self.numbering);

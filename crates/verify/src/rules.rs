@@ -40,8 +40,18 @@ impl<'a> Rules<'a> {
     }
 
     pub fn solver(&self) -> Solver {
-        let conditions = self.space.constraints.iter().map(|constraint| &constraint.condition);
-        Solver::new(&self.domains, conditions.chain([&self.class_condition]))
+        Solver::new(&self.domains, self.conditions())
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = &Expr> {
+        self.space.constraints.iter().map(|constraint| &constraint.condition).chain([&self.class_condition])
+    }
+
+    /// Puts the `fixed` cells into a row, and says whether it is valid then. Where constraints are few, most rows are.
+    pub fn allow_with(&self, row: &mut [Level], fixed: &[Cell]) -> bool {
+        fixed.iter().for_each(|&(parameter, level)| row[parameter] = level);
+        fixed.iter().all(|&(parameter, level)| row[parameter] == level)
+            && self.conditions().all(|condition| condition.holds(&self.domains, row))
     }
 
     /// What to fix so that the solver keeps to one class.
