@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use fewest_model::Criteria;
 use itertools::{EitherOrBoth, Itertools};
-use regex::bytes::{Match, NoExpand, Regex};
+use regex::bytes::{NoExpand, Regex};
 
 use crate::{End, Execution, FILE, Output, STDERR, STDOUT, excerpt};
 
@@ -18,6 +18,11 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?-u)[A-Za-z_]\w*(?:\.\d+)*| *(?:\d+(?:\.\d+){2,}|[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)";
     Regex::new(pattern).expect("the pattern is valid")
 });
+
+/// Whether a byte can stand in a token after its padding.
+fn is_in_token(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_.+-".contains(&byte)
+}
 
 /// How two executions differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,12 +103,24 @@ impl Comparison {
 
     /// Whether two lines are the same but for numbers within the tolerance.
     fn is_near(&self, old: &[u8], new: &[u8]) -> bool {
-        let are_near = |pair: EitherOrBoth<Match>| {
-            pair.both().is_some_and(|(old, new)| self.are_near(old.as_bytes(), new.as_bytes()) == Some(true))
-        };
-        old == new
-            || TOKEN.split(old).eq(TOKEN.split(new))
-                && TOKEN.find_iter(old).zip_longest(TOKEN.find_iter(new)).all(are_near)
+        let (mut old, mut new) = (old, new);
+        while old != new {
+            // The pattern is slow beside a comparison of bytes, so it starts at the word that differs.
+            let shared = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+            let word = old[..shared].iter().rposition(|&byte| !is_in_token(byte)).map_or(0, |at| at + 1);
+            let start = old[..word].iter().rposition(|&byte| byte != b' ').map_or(0, |at| at + 1);
+            (old, new) = (&old[start..], &new[start..]);
+            let unshared = old.len() + start - shared;
+            while old.len() >= unshared {
+                let Some((one, other)) = TOKEN.find(old).zip(TOKEN.find(new)) else { return old == new };
+                let is_near = self.are_near(one.as_bytes(), other.as_bytes()) == Some(true);
+                if !is_near || old[..one.start()] != new[..other.start()] {
+                    return false;
+                }
+                (old, new) = (&old[one.end()..], &new[other.end()..]);
+            }
+        }
+        true
     }
 
     fn are_near(&self, old: &[u8], new: &[u8]) -> Option<bool> {

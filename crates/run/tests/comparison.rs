@@ -16,7 +16,8 @@ fn excerpt(criteria: &Criteria, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) ->
 fn a_tolerance_is_for_numbers_and_nothing_else() {
     let criteria = Criteria { tolerance: Some(0.1), ..Criteria::default() };
     let near = [("1.0", "1.1"), ("x=1e-9, y=2", "x=0, y=2.05"), ("|  0.00|", "| -0.00|"), ("1.00ms", "1.01ms")];
-    for (old, new) in near {
+    let wide = [("a= 9.99 b=1-2-3", "a=10.00 b=1-2-3.05"), ("1,2;3 x", "1.05,2;3.05 x"), ("7", "  7")];
+    for (old, new) in near.into_iter().chain(wide) {
         assert_eq!(excerpt(&criteria, old, new), None, "{old} and {new}");
     }
     for (old, new) in [
@@ -27,6 +28,12 @@ fn a_tolerance_is_for_numbers_and_nothing_else() {
         ("1\n", "1"),
         ("1\n", "1\n1\n"),
         ("a 1", "b 1"),
+        ("12,3", "12;3"),
+        ("x1.0 5", "x1.05 5"),
+        ("1.05 a", "1.0 b"),
+        ("1.05 2 ", "1.0 2"),
+        ("1.0e5", "1.05e5"),
+        ("10.0", "1"),
         ("0.0", "nan"),
         ("1e999", "2e999"),
         ("-1", "1"),
