@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::plan::Plan;
 use super::progress::Progress;
+use crate::technique::Best;
 
 /// A test in an order, with the reason for its place.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +30,7 @@ impl Explained {
             };
             let pieces =
                 pieces.iter().map(|(text, number)| text.clone() + &number.iter().flat_map(|_| quoted.next()).join(""));
-            Some(pieces.collect::<String>()).filter(|_| value != 0.0)
+            Some(pieces.collect::<String>()).filter(|_| value != 0.0 || matches!(plan.technique.best, Best::Lowest))
         });
         let why = match reasons.collect_vec().join("; ") {
             why if why.is_empty() => "has an award of 0, so it keeps its input order".to_owned(),
