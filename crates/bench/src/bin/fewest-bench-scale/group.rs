@@ -218,7 +218,8 @@ fn unpacked_size(path: &Path) -> Result<u64> {
     if path.is_dir() {
         fs::read_dir(path)?.map(|entry| unpacked_size(&entry?.path())).sum()
     } else if path.extension().is_some_and(|ending| ending == "xlsx") {
-        Ok(zip::ZipArchive::new(File::open(path)?)?.decompressed_size().context("no sizes")?.try_into()?)
+        let mut parts = zip::ZipArchive::new(File::open(path)?)?;
+        (0..parts.len()).map(|at| Ok(parts.by_index_raw(at)?.size())).sum()
     } else {
         Ok(path.metadata()?.len())
     }
