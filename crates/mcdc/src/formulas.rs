@@ -137,8 +137,13 @@ impl Formulas {
             results.iter().enumerate().filter_map(|(at, own)| Some((at, own.as_ref().err()?.clone()))).collect();
         let evaluations = results.into_iter().map(Result::unwrap_or_default).collect();
         let tests = self.tests(&file.suite, &self.lenient_space(), evaluations);
+        (Suite { criterion, tests, ..self.empty_suite() }, invalid)
+    }
+
+    /// A suite without tests, which still tells what conditions have no effect.
+    pub fn empty_suite(&self) -> Suite {
         let decisions = self.decisions.iter().map(|own| with_proofs(own, &Terrain::new(own, 0))).collect();
-        (Suite { criterion, decisions, tests, ..Suite::default() }, invalid)
+        Suite { decisions, ..Suite::default() }
     }
 
     fn evaluate_row(&self, row: &PartialRow) -> Result<Vec<(usize, Evaluation)>, String> {

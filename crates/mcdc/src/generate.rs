@@ -38,6 +38,10 @@ impl<'d> Terrain<'d> {
             let point = terrain.random.random::<Bits>() & first(count);
             terrain.sow(point);
         }
+        // In a large formula, chance seldom lets a deep condition decide, and the solver takes long for each.
+        if terrain.seeds.contains(&None) {
+            Construction::of(&decision.formula).points.into_iter().for_each(|point| terrain.sow(point));
+        }
         let domains = vec![vec![Value::Bool(false), Value::Bool(true)]; count];
         for condition in 0..count {
             if terrain.seeds[condition].is_some() {

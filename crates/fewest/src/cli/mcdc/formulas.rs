@@ -44,7 +44,9 @@ pub fn cover(formulas: &Formulas, suite: &Path, criterion: Criterion, outlets: O
 
 /// A variable without any effect is a fault of its formula.
 pub fn check(formulas: &Formulas, outlets: Outlets) -> Result<Verdict, Failure> {
-    let report = formulas.generate(Criterion::UniqueCause, 0).suite.measure();
+    // Only a page shows pairs, and the search for few tests can take long.
+    let with_pairs = outlets.pages.are_wanted().then(|| formulas.generate(Criterion::UniqueCause, 0).suite);
+    let report = with_pairs.unwrap_or_else(|| formulas.empty_suite()).measure();
     let findings = report.impossible.iter().map(|own| {
         let rule = formulas.decisions.iter().take_while(|decision| decision.name != own.decision).count() + 1;
         let message = format!("`{}` cannot change the result of {}", own.condition, own.decision);
