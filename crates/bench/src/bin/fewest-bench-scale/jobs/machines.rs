@@ -8,7 +8,7 @@ use fewest_bench::inputs::{Controller, Graph};
 use crate::group::{Bench, Direction, Group, OUTPUT, file_name, lines, write};
 
 const GRAPH: [Direction; 2] = [("states", 3, 1000), ("transitions a state", 2, 3)];
-const SMALL_GRAPH: [Direction; 2] = [("states", 3, 300), ("transitions a state", 2, 3)];
+const SMALL_GRAPH: [Direction; 2] = [("states", 3, 100), ("transitions a state", 2, 3)];
 const MODES: [Direction; 1] = [("states", 1, 3)];
 
 /// The share of transitions that have a guard.
