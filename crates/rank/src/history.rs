@@ -223,3 +223,18 @@ fn solve(mut matrix: [Signs; SIGNS], mut right: Signs) -> Signs {
     }
     std::array::from_fn(|at| right[at] / matrix[at][at])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn elimination_finds_the_numbers_that_made_the_right_side() {
+        let signs: Signs = std::array::from_fn(|at| at as f64 - 3.5);
+        let cell = |row: usize, column: usize| f64::from(row == column) + signs[row] * signs[column];
+        let matrix = std::array::from_fn(|row| std::array::from_fn(|column| cell(row, column)));
+        let planted: Signs = std::array::from_fn(|at| (at * at % 7) as f64);
+        let found = solve(matrix, matrix.map(|row| dot(&row, &planted)));
+        assert!(difference(&found, &planted).iter().all(|error| error.abs() < 1e-9), "{found:?}");
+    }
+}

@@ -113,6 +113,8 @@ fn a_mistake_is_shown_where_it_stands() {
         ("[0, 0, 10]", "[0, 20, 10]", 8, 22, "the corners must not fall"),
         ("[0, 0, 10]", "[0, 10]", 8, 22, "a set is the 3 corners"),
         ("[0, 0, 10]", "[0, 0, inf]", 8, 22, "a corner must be a number"),
+        ("inputs.churn", "inputs.priority", 9, 8, "the name `priority` is taken"),
+        ("inputs.churn", "inputs.AGE", 9, 8, "the name `age` is taken"),
         ("[fuzzy]", "[fuzzy]\nand = 'max'", 2, 7, "unknown variant `max`"),
     ] {
         for line_end in ["\n", "\r\n"] {

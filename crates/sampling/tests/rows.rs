@@ -77,6 +77,24 @@ fn constraints_that_reject_nearly_everything_still_give_varied_rows() {
 }
 
 #[test]
+fn repaired_tests_spread_evenly_over_what_is_allowed() {
+    let space = toml("a > 0.5 && a < 0.500001", "a = { min = 0.0, max = 1.0 }");
+    let rows = numbers(&space, Profile::default(), 1000);
+    let quarters = [0.0, 1.0, 2.0, 3.0].map(|quarter| share(&rows, |row| ((row[0] - 0.5) * 4e6).floor() == quarter));
+    assert!(quarters.iter().all(|share| (20.0..=30.0).contains(share)), "{quarters:?}");
+}
+
+#[test]
+fn a_point_that_defies_repair_does_not_end_the_search() {
+    // Only one value of `k` leaves room for `a`, and the first point to be repaired cannot have it in both lists.
+    for values in ["[1, 2, 3, 4]", "[4, 3, 2, 1]"] {
+        let parameters = format!("a = {{ min = 0.0, max = 1.0 }}\nk = {values}");
+        let rows = numbers(&toml("a * k > 3.3000001 && a * k < 3.3000002", &parameters), Profile::default(), 5);
+        assert!(rows.iter().all(|row| row[1] == 4.0 && (row[0] - 0.825).abs() < 1e-7), "{rows:?}");
+    }
+}
+
+#[test]
 fn a_chain_of_equalities_gives_each_of_its_few_tests() {
     let parameters = (0..20).map(|at| format!("p{at} = [1, 2, 3, 4]")).join("\n");
     let constraint = (1..20).map(|at| format!("p0 == p{at}")).join(" && ");

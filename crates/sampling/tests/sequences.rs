@@ -111,6 +111,17 @@ fn every_digit_of_a_scrambled_point_is_random() {
 }
 
 #[test]
+fn scrambling_sobol_does_more_than_shift_it() {
+    // A shift keeps the first two points just a half apart. Each anywhere in its own half, they are a sixth off that.
+    let off_a_half = |seed| {
+        let points = draw(Points::scrambled(Method::Sobol, seed), 1, 2);
+        ((points[0][0] - points[1][0]).abs() - 0.5).abs()
+    };
+    let mean = (0..200).map(off_a_half).sum::<f64>() / 200.0;
+    assert!((mean - 1.0 / 6.0).abs() < 0.03, "{mean}");
+}
+
+#[test]
 fn limits_are_refused() {
     let sobol = Points::textbook(Method::Sobol);
     assert_eq!(Sequence::new(sobol, 21_202).err(), Some(SequenceError::TooManyDimensions(21_202)));

@@ -1,9 +1,9 @@
 //! Worked examples, and the limits.
 
 use fewest_logic::{Expr, Level, Value};
-use fewest_model::{Group, PartialRow};
+use fewest_model::{Group, PartialRow, Source, parse_model, parse_suite};
 use fewest_testkit::plain_space;
-use fewest_verify::{Finding, FindingKind, Flaw, TooLarge, check, cover, indistinguishable};
+use fewest_verify::{Finding, FindingKind, Flaw, InvalidRow, TooLarge, check, cover, cover_suite, indistinguishable};
 
 fn is(parameter: usize, level: Level) -> Expr {
     Expr::Among(parameter, vec![level])
@@ -32,6 +32,15 @@ fn each_invalid_row_says_why() {
     use Flaw::*;
     assert_eq!(flaws, [Breaks(vec![2]), TwoNegatives(0, 1), Malformed, CannotBeCompleted(vec![1, 2]), Malformed]);
     assert_eq!((report.covered, report.missing.len()), (0, 3));
+}
+
+#[test]
+fn an_unlisted_number_is_judged_by_the_constraints_whose_cells_are_stated() {
+    let model = "constraints = ['gain < limit']\n[parameters]\ngain = { min = 0.0, max = 4.0 }\nlimit = [1, 3]";
+    let space = parse_model(&Source::new("m.toml", model), None).unwrap().space;
+    let suite = parse_suite("s.csv", b"gain,limit\n1.234,3\n1.234,1\n1.234,\n0.0,\n", &space).unwrap().suite;
+    let report = cover_suite(&space, &suite, suite.rows(), 1, 0).unwrap();
+    assert_eq!(report.invalid, [InvalidRow { row: 1, flaw: Flaw::Breaks(vec![1]) }]);
 }
 
 #[test]
