@@ -104,7 +104,7 @@ class Session:
         example = HERE.parent.parent / "examples" / EXAMPLES[test.syntax][0]
         for file in [example, *([example.with_suffix(".constraints")] if test.syntax == "casa" else [])]:
             Path(file.name).write_bytes(file.read_bytes())
-        self.model = example.name
+        self.model, self.text = example.name, example.read_bytes()
         self.suite = f"suite.{ENDINGS.get(test.format, test.format) if test.sink != 'flag' else 'out'}"
         self.is_drawn = test.goal in ("sobol", "random")
         self.is_whole = test.most == "all" and not self.is_drawn
@@ -123,7 +123,7 @@ class Session:
 
     def as_saved(self) -> tuple[str, bytes]:
         """The words that name the model as the user keeps it, and what is on standard input."""
-        text, syntax = Path(self.model).read_bytes(), f"--from {EXAMPLES[self.test.syntax][1]}"
+        text, syntax = self.text, f"--from {EXAMPLES[self.test.syntax][1]}"
         if self.test.saved == "windows":
             Path(self.model).write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
         if self.test.saved == "gzip":
