@@ -43,6 +43,7 @@ pub use clip::Clip;
 pub use comparison::{ACROSS_PLATFORMS, LATENCY, SOUND, Tolerance};
 pub use description::{Bus, Control, Description, Entry, Format, Layout};
 pub use diagnosis::diagnose;
+pub use host::lv2_controls;
 pub use listener::Listener;
 pub use location::is_plugin;
 pub use measure::Distance;

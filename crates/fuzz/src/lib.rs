@@ -67,6 +67,7 @@ pub const READERS: &[Reader] = &[
     Reader { name: "results", read: stored::results, seeds: seeds!("crates/fuzz/seeds/results.txt") },
     Reader { name: "store", read: stored::store, seeds: seeds!("crates/fuzz/seeds/store.txt") },
     Reader { name: "clip", read: stored::clip, seeds: stored::clips },
+    Reader { name: "lv2", read: stored::lv2, seeds: seeds!("crates/fuzz/seeds/lv2.txt") },
 ];
 
 impl Reader {

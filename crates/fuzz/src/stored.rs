@@ -88,3 +88,13 @@ pub fn clip(input: &[u8]) -> Outcome {
     Clip::read(&Scratch::new().write("clip", input))?.sound().map(Sound::to_wav);
     Ok(())
 }
+
+/// The manifest of an LV2 bundle, and the file `a.ttl` beside it.
+pub fn lv2(input: &[u8]) -> Outcome {
+    let scratch = Scratch::new();
+    for (name, content) in ["manifest.ttl", "a.ttl"].into_iter().zip(parts::<2>(input)) {
+        scratch.write(name, content);
+    }
+    show(fewest_audio::lv2_controls(scratch.0.path())?.iter().map(|control| &control.name));
+    Ok(())
+}

@@ -20,6 +20,7 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::lv2::lv2_controls;
 use crate::location::Location;
 use crate::midi::Midi;
 use crate::{Description, Entry, Format, Layout, locked};

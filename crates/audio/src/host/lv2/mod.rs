@@ -16,7 +16,7 @@ use self::atoms::{Atom, known};
 use self::bundle::{Declaration, Kind, Port};
 use self::features::{Feature, Handle, Keeper, Property, Worker, urid};
 use super::{Action, Block, Fallible, Instance, Library, Module, Setup, receive, require, text_at};
-use crate::{Description, Entry, Format, Layout};
+use crate::{Control, Description, Entry, Format, Layout};
 
 /// The least room in a port for events.
 const ATOM_BYTES: usize = 1 << 14;
@@ -40,6 +40,15 @@ pub fn load(folder: &Path) -> Fallible<Box<dyn Library>> {
         let _ = Module::open(folder, only);
     }
     Ok(Box::new(bundle))
+}
+
+/// The parameters that a bundle declares, read without loading any library. The fuzzer's way in.
+#[doc(hidden)]
+pub fn lv2_controls(folder: &Path) -> Result<Vec<Control>, String> {
+    let controls = |plugin: Declaration| {
+        plugin.ports.into_iter().map(|port| port.control).chain(plugin.properties.into_iter().map(|own| own.0))
+    };
+    Ok(bundle::read(folder)?.into_iter().flat_map(controls).map(Control::tidied).collect())
 }
 
 struct Bundle {
