@@ -6,7 +6,7 @@ pub use crate::cli::flaws::{contradiction, flaw, warn_about_suite};
 pub use crate::cli::generate::combinations::refusal_of_size;
 pub use crate::cli::generate::keep_sampled::{NoRoom, SampledTests};
 pub use crate::cli::input::read_parameters;
-pub use crate::cli::outcome::{Failure, bad_input};
+pub use crate::cli::outcome::{Failure, bad_input, within_reach};
 pub use crate::cli::program::set_launcher;
 pub use crate::cli::ranking::{gather_aloud, technique};
 pub use crate::cli::resources::{cores, memory};

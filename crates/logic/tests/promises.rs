@@ -3,7 +3,7 @@
 use fewest_logic::Arithmetic::{self, Add, Divide, Multiply, Remainder};
 use fewest_logic::Comparison::{self, Equal, Greater, Less, LessOrEqual, NotEqual};
 use fewest_logic::Value::{self, Int, Null, Real, Text};
-use fewest_logic::{Expr, Literal, Solver, clauses};
+use fewest_logic::{Expr, Literal, Solver, TooHard, clauses, within_conflicts};
 
 fn compute(operation: Arithmetic, left: Expr, right: Expr) -> Expr {
     Expr::Compute(operation, Box::new(left), Box::new(right))
@@ -117,4 +117,20 @@ fn variables_that_must_differ_are_counted_against_their_values() {
     assert!(!solver.allows(&crowded));
     assert_eq!(solver.to_blame(&crowded), crowded);
     assert!(solver.allows(&[(19, 19), (20, 1)]) && solver.allows(&[(19, 3), (20, 0)]));
+}
+
+#[test]
+fn a_puzzle_past_the_limit_gets_no_answer() {
+    let has_seats = |pigeons: usize, holes: u16| {
+        let apart = |one, other, hole| !Expr::And(vec![Expr::Among(one, vec![hole]), Expr::Among(other, vec![hole])]);
+        let pairs = (0..pigeons).flat_map(|one| (0..one).map(move |other| (one, other)));
+        let rules: Vec<_> = pairs.flat_map(|(one, other)| (0..holes).map(move |at| apart(one, other, at))).collect();
+        Solver::new(&numbers(pigeons, holes.into(), Int), &rules).allows(&[])
+    };
+    assert_eq!(within_conflicts(50, || has_seats(7, 7)), Ok(true));
+    assert_eq!(within_conflicts(50, || has_seats(3, 2)), Ok(false));
+    assert_eq!(within_conflicts(50, || has_seats(7, 6)), Err(TooHard(50)));
+    assert!(!has_seats(7, 6), "the limit ends with its job");
+    let other = std::panic::catch_unwind(|| within_conflicts(50, || std::panic::resume_unwind(Box::new(7))));
+    assert_eq!(other.unwrap_err().downcast_ref(), Some(&7));
 }

@@ -10,7 +10,7 @@ use std::thread;
 use std::time::Duration;
 
 pub use fewest::command::bad_input;
-use fewest::command::{Failure, Overheard, overhear};
+use fewest::command::{Failure, Overheard, overhear, within_reach};
 use fewest::covering::Watcher;
 use pyo3::exceptions::{PyRuntimeError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
@@ -31,8 +31,9 @@ impl Watcher for Stop {
     }
 }
 
-/// Turns a panic into a `RuntimeError`.
+/// Turns a panic into a `RuntimeError`, and too hard a puzzle into a `ValueError`.
 pub fn guarded<T>(call: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    let call = || within_reach(|| Ok(call())).map_err(raised)?;
     catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| Err(bug(&*panic)))
 }
 
@@ -50,7 +51,8 @@ pub fn patiently<T: Send + 'static>(
 ) -> PyResult<T> {
     let (stop, (sender, mut receiver)) = (Arc::new(Stop::default()), mpsc::sync_channel(1));
     let watched = Arc::clone(&stop);
-    let worker = thread::Builder::new().stack_size(STACK).spawn(move || _ = sender.send(overhear(|| job(&watched))))?;
+    let work = move || _ = sender.send(overhear(|| within_reach(|| job(&watched))));
+    let worker = thread::Builder::new().stack_size(STACK).spawn(work)?;
     let (result, heard) = loop {
         let receiver = &mut receiver;
         match py.detach(move || receiver.recv_timeout(PATIENCE)) {
@@ -66,7 +68,7 @@ pub fn patiently<T: Send + 'static>(
 
 /// As [`patiently`], for a job that is known to take milliseconds, and perhaps less than starting a thread would.
 pub fn briefly<T: Send>(py: Python, job: impl FnOnce(&Stop) -> Result<T, Failure> + Send) -> PyResult<T> {
-    let (result, heard) = py.detach(|| overhear(|| job(&Stop::default())));
+    let (result, heard) = py.detach(|| overhear(|| within_reach(|| job(&Stop::default()))));
     pass_on(py, result, &heard)
 }
 

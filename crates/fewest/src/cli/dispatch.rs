@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::outcome::{Failure, Verdict};
+use super::outcome::{Failure, Verdict, within_reach};
 use crate::cli;
 
 /// The fewest tests that cover what matters
@@ -85,7 +85,7 @@ pub fn main(words: &[OsString]) -> ExitCode {
     }
     match Arguments::parse_from(words).command {
         Command::Pict => cli::pict::run(&[]),
-        command => cli::outcome::exit_code(run(command)),
+        command => cli::outcome::exit_code(within_reach(|| run(command))),
     }
 }
 
@@ -94,7 +94,7 @@ pub fn answer(arguments: &[OsString]) -> Result<Vec<u8>, Failure> {
     let parsed = Arguments::try_parse_from([&["fewest".into()], arguments].concat());
     let without_usage = |error: clap::Error| error.to_string().split("\n\n").take(1).collect();
     let command = parsed.map_err(|error| Failure::Diagnosed(without_usage(error)))?.command;
-    let (outcome, heard) = cli::terminal::overhear(|| run(command));
+    let (outcome, heard) = cli::terminal::overhear(|| within_reach(|| run(command)));
     heard.remarks.iter().for_each(|remark| cli::terminal::say(remark));
     outcome.map(|_| heard.data)
 }

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
+use fewest::logic::{MOST_CONFLICTS, within_conflicts};
+
 use super::terminal;
 
 /// What a command that did its job has found.
@@ -34,6 +36,11 @@ impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Failure {
         Failure::Unfinished(error.to_string())
     }
+}
+
+/// Does a job, unless its conditions are too hard a puzzle.
+pub fn within_reach<T>(job: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    within_conflicts(MOST_CONFLICTS, job).map_err(bad_input)?
 }
 
 /// An error that blames the flags or the files.

@@ -3,6 +3,7 @@
 mod circuit;
 mod encode;
 mod interval;
+mod limit;
 mod sat;
 mod shortage;
 mod term;
@@ -12,6 +13,7 @@ use itertools::Itertools;
 
 pub(crate) use self::circuit::Circuit;
 use self::encode::Encoder;
+pub use self::limit::{MOST_CONFLICTS, TooHard, within_conflicts};
 pub(crate) use self::sat::Lit;
 use self::sat::Sat;
 use self::shortage::Equalities;
@@ -37,6 +39,7 @@ pub struct Solver {
     /// What each solution is checked against; kept in debug builds only.
     conditions: Vec<Expr>,
     solution: Vec<Level>,
+    most_conflicts: u64,
 }
 
 impl Solver {
@@ -56,6 +59,7 @@ impl Solver {
             equalities,
             conditions,
             solution: vec![0; domains.len()],
+            most_conflicts: limit::current(),
         }
     }
 
@@ -103,8 +107,8 @@ impl Solver {
     }
 
     fn solve(&mut self, fixed: &[(usize, Level)], mut preferred: Vec<Lit>) -> bool {
-        let assumed = self.literals_of(fixed);
-        while self.search(&assumed, &preferred) {
+        let (assumed, mut conflicts) = (self.literals_of(fixed), self.most_conflicts);
+        while self.search(&assumed, &preferred, &mut conflicts) {
             for &variable in &self.mentioned {
                 let level = self.literals[variable].iter().position(|&literal| self.sat.is_true(literal));
                 self.solution[variable] = level.expect("a solution gives each variable a level") as Level;
@@ -121,13 +125,10 @@ impl Solver {
         false
     }
 
-    fn search(&mut self, assumed: &[Lit], preferred: &[Lit]) -> bool {
+    /// Takes the conflicts that it meets from `conflicts`.
+    fn search(&mut self, assumed: &[Lit], preferred: &[Lit], conflicts: &mut u64) -> bool {
         if !self.equalities.is_empty() {
-            self.sat.give_up_after(CONFLICTS_BEFORE_COUNTING);
-            let is_solved = self.sat.solve(assumed, preferred);
-            let is_open = !is_solved && self.sat.has_given_up();
-            self.sat.give_up_after(u64::MAX);
-            if !is_open {
+            if let Some(is_solved) = self.sat.solve_within(assumed, preferred, &mut { CONFLICTS_BEFORE_COUNTING }) {
                 return is_solved;
             }
             if self.sat.propagate(assumed)
@@ -136,7 +137,7 @@ impl Solver {
                 self.sat.add(lesson);
             }
         }
-        self.sat.solve(assumed, preferred)
+        self.sat.solve_within(assumed, preferred, conflicts).unwrap_or_else(|| limit::give_up(self.most_conflicts))
     }
 
     /// Whether the solution guessed each deferred comparison right. A wrong guess is ruled out for all values nearby.

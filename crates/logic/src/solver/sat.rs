@@ -86,13 +86,12 @@ impl Sat {
         self.solver.is_ok() && self.solver.unsat_core() == [self.truth]
     }
 
-    /// Makes searches fail after so many more conflicts, which `has_given_up` then tells from a proof.
-    pub fn give_up_after(&mut self, conflicts: u64) {
-        self.solver.cb_mut().allowance = conflicts;
-    }
-
-    pub fn has_given_up(&self) -> bool {
-        self.solver.is_ok() && self.solver.cb().allowance == 0
+    /// Like [`Sat::solve`], but takes each conflict from `conflicts`, and gives no answer once they are spent.
+    pub fn solve_within(&mut self, assumed: &[Lit], preferred: &[Lit], conflicts: &mut u64) -> Option<bool> {
+        self.solver.cb_mut().allowance = *conflicts;
+        let is_solved = self.solve(assumed, preferred);
+        *conflicts = std::mem::replace(&mut self.solver.cb_mut().allowance, u64::MAX);
+        (is_solved || *conflicts > 0 || !self.solver.is_ok()).then_some(is_solved)
     }
 
     pub fn variables(&self) -> u64 {

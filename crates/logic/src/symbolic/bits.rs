@@ -35,15 +35,12 @@ pub(super) fn solve(question: &Question, ranges: &[Range], most_conflicts: u64, 
     // High bits that are clear make small numbers.
     let bits = question.variables.iter().flat_map(|variable| words[variable.0].bits.iter().enumerate());
     let preferred = bits.sorted_by_key(|bit| std::cmp::Reverse(bit.0)).map(|bit| !*bit.1).collect_vec();
-    circuit.sat.give_up_after(most_conflicts);
-    let is_solved = circuit.sat.solve(&[], &preferred);
+    let is_solved = circuit.sat.solve_within(&[], &preferred, &mut { most_conflicts });
     question.work.update(|work| work + WORK_PER_GATE * circuit.sat.variables() + 2 * circuit.sat.propagations());
-    if is_solved {
-        question.confirm(|at, _| words[at].read(&circuit)).map_or(Answer::Undecided, Answer::Possible)
-    } else if circuit.sat.has_given_up() {
-        Answer::Undecided
-    } else {
-        Answer::Impossible
+    match is_solved {
+        Some(true) => question.confirm(|at, _| words[at].read(&circuit)).map_or(Answer::Undecided, Answer::Possible),
+        Some(false) => Answer::Impossible,
+        None => Answer::Undecided,
     }
 }
 

@@ -11,6 +11,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use fewest::covering::{Budget, GenerateError, Generated, Options, Unwatched, generate};
+use fewest::logic::{MOST_CONFLICTS, within_conflicts};
 use fewest::model::{Diagnostic, Model, PartialRow, PictDeclarations, Source, Space, Suite};
 use flags::{Flags, Order};
 use itertools::Itertools;
@@ -67,7 +68,9 @@ pub fn arguments(words: &[OsString]) -> Option<&[OsString]> {
 pub fn run(words: &[OsString]) -> ExitCode {
     let outcome = match words.split_first() {
         Some((model, flags)) if !["/?", "-?", "-h", "--help"].iter().any(|help| model == help) => {
-            suite(Path::new(model), flags).and_then(|text| print(&text))
+            within_conflicts(MOST_CONFLICTS, || suite(Path::new(model), flags))
+                .unwrap_or_else(|error| Err(Exit::BadConstraints.because(error)))
+                .and_then(|text| print(&text))
         }
         _ => print(USAGE).and(Err(Exit::BadOption)),
     };
