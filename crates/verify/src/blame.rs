@@ -1,9 +1,12 @@
 //! Finds the few constraints that make something impossible.
 
-use fewest_logic::{Expr, Solver, Value};
+use fewest_logic::{Expr, Solver, Value, within_conflicts};
 use itertools::Itertools;
 
 use crate::rules::{Cell, Rules};
+
+/// A harder question ends the search for constraints to spare, as each of them may bring another.
+const MOST_CONFLICTS: u64 = 5000;
 
 /// A solver in which each of some constraints can be switched off.
 pub(crate) struct Blame<'a> {
@@ -37,19 +40,27 @@ impl<'a> Blame<'a> {
         Blame { rules, suspects, switches, solver }
     }
 
-    /// The numbers, from 1, of constraints that rule `cells` out and of which none can be spared; `None` if a valid
-    /// row has the cells.
+    /// The numbers, from 1, of constraints that rule `cells` out; `None` if a valid row has the cells. Unless they are
+    /// a hard puzzle, none of them can be spared.
     pub fn explain(&mut self, cells: &[Cell]) -> Option<Vec<usize>> {
         let core = self.core(cells, &self.switches.clone())?;
-        let mut few = Blame::among(self.rules, core.iter().map(|&switch| self.suspect(switch)).collect());
-        let (mut needed, mut untried) = (Vec::new(), few.switches.clone());
+        let mut culprits = core.iter().map(|&switch| self.suspect(switch)).collect_vec();
+        _ = within_conflicts(MOST_CONFLICTS, || Blame::among(self.rules, culprits.clone()).spare(cells, &mut culprits));
+        Some(culprits.into_iter().map(|suspect| suspect + 1).collect())
+    }
+
+    /// Writes ever fewer suspects that rule `cells` out to `culprits`.
+    fn spare(&mut self, cells: &[Cell], culprits: &mut Vec<usize>) {
+        let (mut needed, mut untried) = (Vec::new(), self.switches.clone());
         while let Some(switch) = untried.pop() {
-            match few.core(cells, &[&untried[..], &needed].concat()) {
-                Some(core) => untried.retain(|switch| core.binary_search(switch).is_ok()),
+            match self.core(cells, &[&untried[..], &needed].concat()) {
+                Some(core) => {
+                    untried.retain(|switch| core.binary_search(switch).is_ok());
+                    *culprits = untried.iter().chain(&needed).map(|&switch| self.suspect(switch)).collect();
+                }
                 None => needed.insert(0, switch),
             }
         }
-        Some(needed.into_iter().map(|switch| few.suspect(switch) + 1).collect())
     }
 
     /// Switches these constraints, numbered from 1, off for good.

@@ -13,7 +13,7 @@ use crate::rules::Rules;
 pub struct Finding {
     /// What is wrong.
     pub kind: FindingKind,
-    /// Constraints that cause it and of which none can be spared, numbered from 1, ascending.
+    /// Constraints that cause it, numbered from 1, ascending. Unless they are a hard puzzle, none can be spared.
     ///
     /// Empty if the limit of one negative value in a row is the whole cause.
     pub rules: Vec<usize>,

@@ -76,3 +76,11 @@ fn values_that_always_go_together_are_not_confused() {
     let tied = plain_space(&[2, 2], [Expr::Iff(Box::new(is(0, 0)), Box::new(is(1, 0)))]);
     assert_eq!(indistinguishable(&tied, &suite, 1, 1).unwrap().ambiguous, 0);
 }
+
+#[test]
+fn a_hard_puzzle_is_blamed_without_a_proof_for_each_of_its_constraints() {
+    let pairs = (0..9).flat_map(|one| (0..one).map(move |other| (one, other)));
+    let apart = pairs.flat_map(|(one, other)| (0..8).map(move |hole| is(one, hole).implies(!is(other, hole))));
+    let findings = check(&plain_space(&[8; 10], apart.chain([is(9, 0)])));
+    assert_eq!(findings, [Finding { kind: FindingKind::Contradiction, rules: (1..=36 * 8).collect() }]);
+}
