@@ -88,7 +88,9 @@ impl Catalogue {
             _ => {}
         }
         kitchen.square();
-        kitchen.turn_starters();
+        // Multiplying leaves so few choices that a short search finds what there is.
+        kitchen.turn_starters(|scheme| scheme.powers > 1, 0.25);
+        kitchen.turn_starters(|scheme| scheme.powers == 1, 1.0);
         let Kitchen { arrays, limit, .. } = kitchen;
         arrays.into_iter().filter(|array| array.len() < limit).sorted_by_key(Vec::len).take(2).collect()
     }
@@ -255,10 +257,11 @@ impl Kitchen<'_, '_> {
         }
     }
 
-    /// Tries every promising scheme briefly, then ever fewer of them for ever longer.
-    fn turn_starters(&mut self) {
+    /// Tries every promising scheme of a kind briefly, then ever fewer of them for ever longer.
+    fn turn_starters(&mut self, is_of_kind: fn(&Scheme) -> bool, share: f64) {
         let limit = self.arrays.iter().map(Vec::len).fold(self.limit, usize::min);
-        let mut schemes = Scheme::all(self.strength, self.columns, self.size, limit).collect_vec();
+        let mut schemes = Scheme::all(self.strength, self.columns, self.size, limit).filter(is_of_kind).collect_vec();
+        let reserve = (self.allowance.left() as f64 * (1.0 - share)) as u64;
         schemes.retain(|scheme| scheme.setup_work() < self.allowance.left() / 200);
         let mut searches = Vec::new();
         for scheme in schemes {
@@ -275,11 +278,14 @@ impl Kitchen<'_, '_> {
                 searches.push((scheme.rows() + rest.len(), search, rest));
             }
         }
-        while !searches.is_empty() && !self.allowance.is_spent() {
-            let steps = (self.allowance.steps / (12 * searches.len() as u64)).clamp(1000, 20_000_000);
+        while !searches.is_empty() && !self.allowance.is_spent() && self.allowance.left() > reserve {
+            let steps = (self.allowance.steps as f64 * share) as u64 / (12 * searches.len() as u64);
+            let steps = steps.clamp(1000, 20_000_000);
             let mut smallest = usize::MAX;
             for (rows, search, rest) in &mut searches {
                 let before = search.work;
+                // A twist has many starters, and so needs more steps.
+                let steps = if search.scheme.twisting > 0 { 5 * steps } else { steps };
                 if *rows < smallest && !self.allowance.is_spent() && search.advance(steps, self.random) {
                     let lifted =
                         rest.iter().map(|row| row.iter().map(|level| level + search.scheme.turning as Level).collect());

@@ -1,6 +1,8 @@
 //! The symmetries that an array may be given, to make the search for it smaller.
 
-use itertools::iproduct;
+use std::iter::{once, successors};
+
+use itertools::{Itertools, iproduct};
 
 /// A symmetry, and how many starters to use with it.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +14,9 @@ pub struct Scheme {
     pub ring: usize,
     /// How many levels rotate.
     pub turning: usize,
+    /// What those levels are also multiplied by, and how many different powers it has.
+    pub factor: usize,
+    pub powers: usize,
     pub starters: usize,
     /// How many rows that every rotation leaves alone, or turns into each other, are added.
     pub constants: usize,
@@ -23,13 +28,18 @@ impl Scheme {
     /// All schemes with about so many columns that could work, by counting, and give fewer than `limit` rows.
     pub fn all(strength: usize, columns: usize, size: usize, limit: usize) -> impl Iterator<Item = Scheme> {
         let turnings = (1..=size).filter(move |&turning| turning == 1 || 2 * turning > size);
+        // Arrays of pairs gain nothing by a factor.
+        let factors = move |turning| factors(turning).take(if strength > 2 { usize::MAX } else { 1 });
+        let turnings = turnings.flat_map(move |turning| factors(turning).map(move |factor| (turning, factor)));
         iproduct!(columns..columns + 4, 0..2, turnings, 1..5, [false, true])
-            .map(move |(columns, staying, turning, starters, has_constants)| Scheme {
+            .map(move |(columns, staying, (turning, (factor, powers)), starters, has_constants)| Scheme {
                 strength,
                 size,
                 columns,
                 ring: columns - staying,
                 turning,
+                factor,
+                powers,
                 starters,
                 constants: if has_constants { turning } else { 0 },
                 twisting: 0,
@@ -56,6 +66,8 @@ impl Scheme {
             columns,
             ring,
             turning: 1,
+            factor: 1,
+            powers: 1,
             starters: (size * size).div_ceil(ring) + spare,
             constants: 2 * (size % ring),
             twisting: size / ring * ring,
@@ -69,7 +81,7 @@ impl Scheme {
 
     /// How many rows the starters and constants give.
     pub fn rows(&self) -> usize {
-        self.starters * self.ring * self.turning + self.constants
+        self.starters * self.ring * self.renamings() + self.constants
     }
 
     /// About how many steps it takes to prepare a search.
@@ -95,7 +107,22 @@ impl Scheme {
         if column < self.ring { (column + turns) % self.ring } else { column }
     }
 
-    pub fn level_after(&self, level: usize, turns: usize) -> usize {
-        if level < self.turning { (level + turns) % self.turning } else { level }
+    /// In how many ways the levels of a row are renamed.
+    pub fn renamings(&self) -> usize {
+        self.turning * self.powers
     }
+
+    pub fn level_after(&self, level: usize, renaming: usize) -> usize {
+        let multiplied = (0..renaming / self.turning).fold(level, |level, _| level * self.factor % self.turning);
+        if level < self.turning { (multiplied + renaming) % self.turning } else { level }
+    }
+}
+
+/// For each number of different powers that a unit modulo `modulus` can have, one such unit and that number.
+fn factors(modulus: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+    let with_powers = move |factor: usize| {
+        let powers = successors(Some(factor), |power| Some(power * factor % modulus));
+        Some((factor, 1 + powers.take(modulus).position(|power| power == 1)?))
+    };
+    once((1, 1)).chain((2..modulus).filter_map(with_powers).unique_by(|own| own.1))
 }

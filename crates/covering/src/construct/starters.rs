@@ -1,8 +1,8 @@
 //! Arrays with a symmetry, found by searching for a few *starter* rows.
 //!
-//! The array holds each starter under every rotation of the columns and every rotation of the levels. So the starters
-//! need to hold only one combination of each orbit, a far smaller search (Meagher and Stevens, 2005; Lobb, Colbourn,
-//! Danziger, Stevens and Torres-Jimenez, 2012).
+//! The array holds each starter under every rotation of the columns and every rotation of the levels, which may be
+//! multiplied as well. So the starters need to hold only one combination of each orbit, a far smaller search (Meagher
+//! and Stevens, 2005; Lobb, Colbourn, Danziger, Stevens and Torres-Jimenez, 2012).
 
 use fewest_logic::Level;
 use fewest_model::Row;
@@ -132,7 +132,7 @@ impl StarterSearch {
             let orbit = if is_given { 0 } else { self.counts.len() as u32 };
             self.counts.extend((!is_given).then_some(0));
             while self.orbits[rank(&levels)] == u32::MAX {
-                for turns in 0..scheme.turning {
+                for turns in 0..scheme.renamings() {
                     turned
                         .iter_mut()
                         .zip(&levels)
@@ -230,7 +230,7 @@ impl StarterSearch {
     /// The rows that the starters stand for, cut to so many columns.
     pub fn rows(&self, columns: usize) -> Vec<Row> {
         let scheme = self.scheme;
-        let turned = iproduct!(&self.starters, 0..scheme.ring, 0..scheme.turning).map(|(starter, across, up)| {
+        let turned = iproduct!(&self.starters, 0..scheme.ring, 0..scheme.renamings()).map(|(starter, across, up)| {
             let mut row = vec![0; scheme.columns];
             for (column, &level) in starter.iter().enumerate() {
                 let (column, level) = scheme.cell_after((column, level.into()), across);
