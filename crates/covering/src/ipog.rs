@@ -161,8 +161,7 @@ impl<'a> Missing<'a> {
             let leftovers = &mut self.bits[stem.span.start - self.offset..stem.span.end - self.offset];
             if draft.is_closed && words.is_empty() {
                 // There is no room, so all that is left is to find the impossible ones.
-                let doubtful = draft.oracle.doubtful_beside(self.owed.columns(stem));
-                leftovers.iter_mut().zip(doubtful[..stem.words].iter().cycle()).for_each(|(word, mask)| *word &= mask);
+                draft.oracle.keep_doubtful(self.owed.columns(stem), leftovers, stem.words);
             }
             for bit in bits::members(leftovers) {
                 done += 1;

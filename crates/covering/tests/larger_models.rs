@@ -58,6 +58,13 @@ fn projection_and_hash_families_give_their_published_sizes() {
 }
 
 #[test]
+fn starters_whose_levels_are_multiplied_beat_the_search() {
+    // Three starters under seven rotations and six renamings, and three constant rows. The search ends near 137.
+    let rows = verified(&uniform(7, 3), &Options { strength: 4, ..Options::default() }).rows.len();
+    assert!(rows <= 3 * 7 * 6 + 3, "{rows} rows");
+}
+
+#[test]
 fn a_family_with_a_few_bad_sets_saves_most_of_a_layer() {
     // Three layers have 723 rows and four have 963, as has a greedy array.
     let rows = verified(&uniform(13, 3), &fast(5)).rows.len();
@@ -163,6 +170,21 @@ fn a_few_rows_for_a_huge_model_repeat_no_pair_and_count_what_is_owed() {
     let suite = verified(&space, &Options { most_rows: Some(10), keep, ..fast(2) });
     assert_eq!((suite.rows.len(), suite.covered, suite.is_cut, suite.lower_bound), (10, 10 * 190, true, 130 * 130));
     assert_eq!(suite.rows[0][..3], [Some(5); 3]);
+}
+
+#[test]
+fn a_few_rows_for_a_huge_model_know_the_exclusions_that_constraints_only_imply() {
+    // Whichever half the last column is in, one of two clauses forbids 7 beside 9.
+    let clause = |half: std::ops::Range<u16>| {
+        !Expr::And(vec![Expr::Among(1, vec![7]), Expr::Among(3, vec![9]), Expr::Among(4, half.collect())])
+    };
+    for (strength, columns, size, required) in
+        [(2, 20, 130, 190 * 130 * 130 - 1), (3, 5, 70, 10 * 70 * 70 * 70 - 3 * 70)]
+    {
+        let space = plain_space(&vec![size; columns], [clause(0..30), clause(30..size as u16)]);
+        let suite = generate(&space, &Options { most_rows: Some(10), ..fast(strength) }, &Unwatched).unwrap();
+        assert_eq!((suite.rows.len(), suite.required), (10, required));
+    }
 }
 
 #[test]

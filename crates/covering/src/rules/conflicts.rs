@@ -25,8 +25,7 @@ impl Conflicts {
         let component = |literal: usize| rules.component(shape.cell(literal).column());
         let sizes = (0..shape.literals()).counts_by(component);
         let is_large = |&literal: &usize| {
-            rules.is_constrained(shape.cell(literal).column())
-                && (sizes[&component(literal)] >= FEWEST_LITERALS || rows >= MANY_ROWS)
+            rules.threatens(shape.cell(literal)) && (sizes[&component(literal)] >= FEWEST_LITERALS || rows >= MANY_ROWS)
         };
         let large = (0..shape.literals()).filter(is_large).collect_vec();
         if large.is_empty() {

@@ -121,12 +121,32 @@ impl<'a> Oracle<'a> {
         !has_link || self.try_cells(cells)
     }
 
-    /// The literals that a constraint might keep from joining some cells on these columns.
-    pub fn doubtful_beside(&self, columns: &[usize]) -> Vec<u64> {
-        let Rules { shape, components, .. } = self.rules;
-        let own = columns.iter().map(|&column| components[column]).collect_vec();
-        let are_linked = !own.iter().all_unique();
-        shape.literal_set_of((0..shape.columns()).filter(|&column| are_linked || own.contains(&components[column])))
+    /// Clears combinations that are plainly possible from the `lines` of a stem on these columns.
+    ///
+    /// A cell that threatens no constraint can join any valid row. So it takes two linked cells that do to be in doubt.
+    pub fn keep_doubtful(&self, columns: &[usize], lines: &mut [u64], words: usize) {
+        let (rules, shape) = (self.rules, &self.rules.shape);
+        let threats_beside = |&column: &usize| {
+            let linked = (0..columns[0]).filter(|&tail| rules.component(tail) == rules.component(column));
+            let literals = linked.flat_map(|tail| shape.literals_of(tail)).take_while(|&at| at < words * bits::WORD);
+            let mut threats = vec![0; words];
+            literals.filter(|&at| rules.threatens(shape.cell(at))).for_each(|at| bits::insert(&mut threats, at));
+            threats
+        };
+        let (tails, mut cells) = (columns.iter().map(threats_beside).collect_vec(), Vec::new());
+        for (rank, line) in lines.chunks_exact_mut(words).enumerate() {
+            cells.clear();
+            shape.unrank(columns, rank, &mut cells);
+            cells.retain(|&cell| rules.threatens(cell));
+            match cells[..] {
+                [] => line.fill(0),
+                [only] => {
+                    let doubtful = &tails[columns.partition_point(|&column| column < only.column())];
+                    line.iter_mut().zip(doubtful).for_each(|(word, mask)| *word &= mask);
+                }
+                _ => {}
+            }
+        }
     }
 
     /// For each column, the levels that some valid row has.
