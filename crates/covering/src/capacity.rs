@@ -19,7 +19,9 @@ fn estimate(jobs: &[Job], method: Method) -> (f64, f64) {
         let rows = size.largest_set * (size.combinations / size.largest_set.max(1.0)).max(1.0).log10().max(1.0);
         let literal_sets = if job.rules.conditions.is_empty() { 4.0 } else { 5.0 };
         let row_bytes = 300.0 + 16.0 * shape.columns() as f64 + literal_sets * shape.literals() as f64 / 8.0;
-        let table = 16.0 * size.words + (48.0 + 8.0 * strength) * size.stems;
+        // The stems of one column also hold the ranks of a word of rows.
+        let stem_bytes = 48.0 + (8.0 + 300.0 / shape.columns() as f64) * strength;
+        let table = 16.0 * size.words + stem_bytes * size.stems;
         let signatures =
             if method == Method::Locating { locating::BYTES_PER_COMBINATION * size.combinations } else { 0.0 };
         (combinations + size.combinations, bytes + table + signatures + rows * row_bytes)

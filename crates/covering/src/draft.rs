@@ -1,5 +1,6 @@
 //! An array under construction, in which some cells are still open.
 
+use fewest_logic::Level;
 use fewest_model::Row;
 
 use crate::bits;
@@ -34,6 +35,8 @@ pub struct Draft<'a> {
     excluding: Vec<Vec<u64>>,
     /// By column: the rows in which it is open.
     open: Vec<Vec<u64>>,
+    /// By word of row numbers, then by column: the decided levels.
+    decided: Vec<Vec<[Level; bits::WORD]>>,
 }
 
 impl<'a> Draft<'a> {
@@ -48,6 +51,7 @@ impl<'a> Draft<'a> {
             holding: vec![Vec::new(); job.shape().literals()],
             excluding: vec![Vec::new(); job.shape().literals()],
             open: vec![Vec::new(); job.shape().columns()],
+            decided: Vec::new(),
         };
         for cells in rows {
             let row = draft.push();
@@ -68,6 +72,7 @@ impl<'a> Draft<'a> {
                 set.reserve_exact(if set.len() == set.capacity() { 4 + set.len() / 8 } else { 0 });
                 set.push(0);
             }
+            self.decided.push(vec![[0; bits::WORD]; shape.columns()]);
         }
         self.open.iter_mut().for_each(|open| bits::insert(open, row));
         self.rows.push(DraftRow {
@@ -87,6 +92,7 @@ impl<'a> Draft<'a> {
             let literal = self.shape.literal(cell);
             self.holding[literal][place] |= bit;
             self.open[cell.column()][place] &= !bit;
+            self.decided[place][cell.column()][row % bits::WORD] = cell.level;
             is_decided[cell.column()] = true;
             bits::insert(literals, literal);
             excluded.resize(excluded.len().max(self.conflicts.of(literal).len()), 0);
@@ -124,6 +130,17 @@ impl<'a> Draft<'a> {
     pub fn words_with_open_cells(&self, columns: usize) -> Vec<usize> {
         let has_open = |&word: &usize| self.open[..columns].iter().any(|open| open[word] != 0);
         (0..bits::words_for(self.rows.len())).filter(has_open).collect()
+    }
+
+    /// Within one word of row numbers: the rows in which all `columns` are decided, and each one's `Shape::rank` on them.
+    #[inline(always)]
+    pub fn rank(&self, word: usize, columns: &[usize], ranks: &mut [u32; bits::WORD]) -> u64 {
+        ranks.fill(0);
+        columns.iter().fold(!0, |complete, &column| {
+            let (size, levels) = (self.shape.size(column) as u32, &self.decided[word][column]);
+            ranks.iter_mut().zip(levels).for_each(|(rank, &level)| *rank = *rank * size + u32::from(level));
+            complete & !self.open[column][word]
+        })
     }
 
     /// Within one word of row numbers: the rows that hold `cells`, and those that plainly could.

@@ -10,8 +10,8 @@ use multiversion::multiversion;
 use rand::RngExt;
 
 use crate::bits;
-use crate::combinations::Combinations;
-use crate::draft::{Draft, DraftRow};
+use crate::combinations::{Combinations, Stem};
+use crate::draft::Draft;
 use crate::random::Random;
 use crate::shape::{Cell, Shape};
 
@@ -19,8 +19,12 @@ use crate::shape::{Cell, Shape};
 struct Missing<'a> {
     shape: &'a Shape,
     owed: &'a Combinations,
-    /// The stems that may still miss something, with how many combinations each does.
-    stems: Vec<(usize, u64)>,
+    /// The stems that may still miss something.
+    stems: Vec<OpenStem>,
+    /// The word of row numbers that `ranks` is about.
+    ranked_word: Option<usize>,
+    /// The ranks of those rows on the earlier columns of each stem, which are quickest to find together.
+    ranks: Vec<[u32; bits::WORD]>,
     /// The lines of the column's stems.
     bits: Vec<u64>,
     /// Where `bits` starts in the table.
@@ -28,6 +32,17 @@ struct Missing<'a> {
     /// For the row at hand: each usable entry of `stems`, with where its lines for the new column start and their width.
     lines: Vec<(usize, usize, usize)>,
     work: u64,
+}
+
+struct OpenStem {
+    index: usize,
+    missing: u64,
+    /// Where its lines start in `Missing::bits`, and their width.
+    start: usize,
+    words: usize,
+    /// Its place in `Missing::ranks`, and the rows there that have its earlier columns decided.
+    ranks: usize,
+    usable: u64,
 }
 
 /// What completing an array showed.
@@ -80,13 +95,20 @@ impl<'a> Missing<'a> {
         let indexes = owed.ending_with(column);
         let stems = &owed.stems[indexes.clone()];
         let span = stems.first()?.span.start..stems.last()?.span.end;
+        let open_stem = |(place, stem): (usize, &Stem)| OpenStem {
+            index: indexes.start + place,
+            missing: bits::count(&owed.bits[stem.span.clone()]),
+            start: stem.span.start - span.start,
+            words: stem.words,
+            ranks: 0,
+            usable: 0,
+        };
         Some(Missing {
             shape,
             owed,
-            stems: indexes
-                .zip(stems)
-                .map(|(index, stem)| (index, bits::count(&owed.bits[stem.span.clone()])))
-                .collect(),
+            stems: stems.iter().enumerate().map(open_stem).collect(),
+            ranked_word: None,
+            ranks: Vec::new(),
             offset: span.start,
             work: 2 * span.len() as u64,
             bits: owed.bits[span].to_vec(),
@@ -110,7 +132,7 @@ impl<'a> Missing<'a> {
                 break;
             }
             (done % BETWEEN_CALLS != 0 || go_on()).then_some(())?;
-            self.find_lines(&draft.rows[row], size);
+            self.find_lines(draft, row, size);
             if !draft.rows[row].is_decided[column] {
                 count_gains(&self.lines, &self.bits, &draft.rows[row].literals, &mut gains);
                 self.work += 20 + size as u64 * self.lines.iter().map(|line| 1 + line.2 as u64 / 2).sum::<u64>();
@@ -133,16 +155,16 @@ impl<'a> Missing<'a> {
         Some(())
     }
 
-    fn find_lines(&mut self, row: &DraftRow, size: usize) {
+    fn find_lines(&mut self, draft: &Draft, row: usize, size: usize) {
+        let (word, place) = (row / bits::WORD, row % bits::WORD);
+        if self.ranked_word.replace(word) != Some(word) {
+            self.ranks.resize(self.stems.len(), [0; bits::WORD]);
+            rank_rows(draft, word, self.owed, &mut self.stems, &mut self.ranks);
+        }
         self.lines.clear();
-        for (entry, &(index, _)) in self.stems.iter().enumerate() {
-            let stem = &self.owed.stems[index];
-            let columns = self.owed.columns(stem);
-            let earlier = &columns[..columns.len() - 1];
-            if earlier.iter().all(|&column| row.is_decided[column]) {
-                let first = stem.line(self.shape.rank(earlier, &row.levels) * size);
-                self.lines.push((entry, first.start - self.offset, stem.words));
-            }
+        for (entry, stem) in self.stems.iter().enumerate().filter(|(_, stem)| stem.usable >> place & 1 == 1) {
+            let rank = self.ranks[stem.ranks][place] as usize;
+            self.lines.push((entry, stem.start + rank * size * stem.words, stem.words));
         }
         self.work += (4 + 2 * self.owed.arity as u64) * self.stems.len() as u64;
     }
@@ -156,7 +178,7 @@ impl<'a> Missing<'a> {
     ) -> Option<()> {
         let mut words = draft.words_with_open_cells(column + 1);
         let (mut cells, mut done) = (Vec::new(), 0);
-        for &(index, _) in &self.stems {
+        for &OpenStem { index, .. } in &self.stems {
             let stem = &self.owed.stems[index];
             let leftovers = &mut self.bits[stem.span.start - self.offset..stem.span.end - self.offset];
             if draft.is_closed && words.is_empty() {
@@ -210,6 +232,14 @@ fn place(draft: &mut Draft, words: &mut Vec<usize>, cells: &[Cell], column: usiz
     }
 }
 
+#[multiversion(targets("x86_64+avx2"))]
+fn rank_rows(draft: &Draft, word: usize, owed: &Combinations, stems: &mut [OpenStem], ranks: &mut [[u32; bits::WORD]]) {
+    for (place, (stem, ranks)) in stems.iter_mut().zip(ranks).enumerate() {
+        let columns = owed.columns(&owed.stems[stem.index]);
+        (stem.ranks, stem.usable) = (place, draft.rank(word, &columns[..columns.len() - 1], ranks));
+    }
+}
+
 /// For each level of the new column, how many missing combinations the row with these `literals` would hold.
 #[multiversion(targets("x86_64+popcnt+avx512vl+avx512vpopcntdq", "x86_64+popcnt+avx2", "x86_64+popcnt"))]
 fn count_gains(lines: &[(usize, usize, usize)], missing: &[u64], literals: &[u64], gains: &mut [u64]) {
@@ -231,18 +261,18 @@ fn count_gains(lines: &[(usize, usize, usize)], missing: &[u64], literals: &[u64
 fn strike(
     lines: &[(usize, usize, usize)],
     missing: &mut [u64],
-    stems: &mut Vec<(usize, u64)>,
+    stems: &mut Vec<OpenStem>,
     literals: &[u64],
     level: usize,
 ) {
     let mut has_finished_stem = false;
     for &(entry, start, words) in lines {
         let line = &mut missing[start + level * words..][..words];
-        stems[entry].1 -= bits::count_shared(line, literals);
-        has_finished_stem |= stems[entry].1 == 0;
+        stems[entry].missing -= bits::count_shared(line, literals);
+        has_finished_stem |= stems[entry].missing == 0;
         line.iter_mut().zip(literals).for_each(|(missing, held)| *missing &= !held);
     }
     if has_finished_stem {
-        stems.retain(|&(_, count)| count > 0);
+        stems.retain(|stem| stem.missing > 0);
     }
 }
