@@ -132,6 +132,22 @@ impl Formula {
         }
     }
 
+    pub(crate) fn operands(&self) -> &[Formula] {
+        match self {
+            Formula::Constant(_) | Formula::Condition(_) => &[],
+            Formula::Not(operand) => std::slice::from_ref(operand),
+            Formula::And(all) | Formula::Or(all) | Formula::Xor(all) => all,
+        }
+    }
+
+    /// Whether `holds` does for all parts without operands.
+    pub(crate) fn all_leaves(&self, holds: &mut impl FnMut(&Formula) -> bool) -> bool {
+        match self.operands() {
+            [] => holds(self),
+            operands => operands.iter().all(|own| own.all_leaves(holds)),
+        }
+    }
+
     fn as_operand(&self) -> String {
         match self {
             Formula::And(_) | Formula::Or(_) | Formula::Xor(_) => format!("({self})"),

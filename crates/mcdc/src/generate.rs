@@ -5,9 +5,11 @@ use itertools::Itertools;
 use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 
+use crate::construction::Construction;
 use crate::evaluation::{Bits, each, first};
 use crate::masking;
-use crate::{Criterion, Decision, Evaluation, Formula, IndexMap, IndexSet, MOST_CONDITIONS, Random, Suite, Test};
+use crate::outline::Outline;
+use crate::{Condition, Criterion, Decision, Evaluation, IndexMap, IndexSet, Random, Suite, Test};
 
 /// Random assignments that are tried before the solver is asked.
 const PROBES: usize = 256;
@@ -15,6 +17,10 @@ const PROBES: usize = 256;
 /// The search for unique-cause suites ends after this many rounds, or this many conditions evaluated.
 const MOST_ROUNDS: usize = 20_000;
 const MOST_WORK: usize = 200_000_000;
+
+/// The rounds for a coarse outline and for a finer one, and then for the formula itself, where more seldom help.
+const OUTLINE_ROUNDS: [usize; 2] = [2000, 4000];
+const ROUNDS_AFTER_OUTLINES: usize = 4000;
 
 /// With up to this many conditions, a masking suite is chosen among all assignments; with more, among a sample.
 const MOST_FOR_ALL: usize = 17;
@@ -109,42 +115,71 @@ impl<'d> Terrain<'d> {
 
     /// A pair is an edge of the hypercube, and the least suite is a tree with an edge for each condition.
     ///
-    /// Each round cuts some edges and grows them again, from the points that are left wherever that is possible.
+    /// Where few variables repeat, most of the search goes to outlines of the formula, which are far smaller.
     fn unique_cause(&mut self, least: usize) -> Vec<Bits> {
-        let effective = (0..self.seeds.len()).filter(|&condition| self.has_effect(condition)).collect_vec();
-        let all = effective.iter().fold(0, |all: Bits, condition| all | 1 << condition);
-        let start: IndexSet<Bits> = Construction::of(&self.decision.formula).points.into_iter().collect();
-        let mut edge = |condition: usize| {
-            let mut paired = start.iter().filter(|&point| start.contains(&(point ^ 1 << condition)));
+        let formula = &self.decision.formula;
+        let start = self.edges_among(&Construction::of(formula).points.into_iter().collect());
+        let (mut best, mut rounds) = (self.search(start, 1), MOST_ROUNDS);
+        for (halvings, own_rounds) in (0..).zip(OUTLINE_ROUNDS) {
+            let outline = (best.points.len() > least).then(|| Outline::of(formula, halvings));
+            let Some(outline) = outline.filter(|own| 6 * own.parts.len() <= 5 * self.seeds.len()) else { break };
+            let conditions = vec![Condition::new(""); outline.parts.len()];
+            let decision = Decision::new("", outline.formula.to_string(), outline.formula.clone(), conditions);
+            let edges = Terrain::new(&decision, self.random.random()).search(Vec::new(), own_rounds).edges;
+            let points = outline.expand(&edges);
+            if points.len() <= best.points.len() {
+                best = Forest { edges: self.edges_among(&points), points: points.into_iter().collect() };
+            }
+            rounds = ROUNDS_AFTER_OUTLINES;
+        }
+        if best.points.len() == least { best.points } else { self.search(best.edges, rounds).points }
+    }
+
+    fn effective(&self) -> Bits {
+        self.seeds.iter().positions(Option::is_some).fold(0, |all, condition| all | 1 << condition)
+    }
+
+    /// For each condition that two of the points pair, one of them.
+    fn edges_among(&mut self, points: &IndexSet<Bits>) -> Vec<(usize, Bits)> {
+        let effective = self.effective();
+        let edge = |condition: usize| {
+            let mut paired = points.iter().filter(|&point| points.contains(&(point ^ 1 << condition)));
             Some((condition, *paired.find(|&&point| self.deciding(point) >> condition & 1 == 1)?))
         };
-        let (mut edges, mut best) = (each(all).filter_map(&mut edge).collect_vec(), Vec::new());
-        let mut known = IndexMap::default();
-        for round in 0..MOST_ROUNDS {
+        each(effective).filter_map(edge).collect()
+    }
+
+    /// Each round cuts some edges and grows them again, from the points that are left wherever that is possible.
+    fn search(&mut self, edges: Vec<(usize, Bits)>, rounds: usize) -> Forest {
+        let (all, mut best) = (self.effective(), Forest { edges, points: Vec::new() });
+        let (mut known, mut points) = (IndexMap::default(), Points::default());
+        for round in 0..rounds {
             let share = if round == 0 { 1.0 } else { self.random.random::<f64>() };
-            let mut grown = edges.iter().copied().filter(|_| self.random.random_bool(share)).collect_vec();
-            let mut points = Points::default();
+            let mut grown = best.edges.iter().copied().filter(|_| self.random.random_bool(share)).collect_vec();
             let (mut open, mut taken) = (all, 0);
+            points.clear();
             loop {
+                open = grown[taken..].iter().fold(open, |open, edge| open & !(1 << edge.0));
                 for &(condition, point) in &grown[taken..] {
-                    open &= !(1 << condition);
                     for end in [point, point ^ 1 << condition] {
-                        points.add(end, *known.entry(end).or_insert_with(|| self.deciding(end)), open);
+                        points.add(end, || open & *known.entry(end).or_insert_with(|| self.deciding(end)));
                     }
                 }
                 taken = grown.len();
-                let Some(any) = each(open).choose(&mut self.random) else { break };
-                let offers = points.offers(open);
-                self.work += points.0.len() + 4 * offers;
-                let drawn = || (offers > 0).then(|| points.offer(open, self.random.random_range(..offers)))?;
-                let offer = points.free(open).or_else(drawn);
-                grown.push(offer.unwrap_or_else(|| (any, self.wander(any, false))));
+                if open == 0 {
+                    break;
+                }
+                let offer = points.offer(open, &mut self.random);
+                grown.push(offer.unwrap_or_else(|| {
+                    let any = each(open).choose(&mut self.random).expect("one is open");
+                    (any, self.wander(any, false))
+                }));
             }
-            let points = points.0;
-            if best.is_empty() || points.len() <= best.len() {
-                (edges, best) = (grown, points.into_keys().collect());
+            self.work += points.all.len() * points.all.len() / 2;
+            if round == 0 || points.all.len() <= best.points.len() {
+                best = Forest { edges: grown, points: points.all.iter().copied().collect() };
             }
-            if best.len() == least || self.work > MOST_WORK {
+            if best.points.len() <= best.edges.len() + 1 || self.work > MOST_WORK {
                 break;
             }
         }
@@ -168,8 +203,7 @@ impl<'d> Terrain<'d> {
     /// Reduces a pool of assignments that holds a unique-cause suite, which has at least `least`.
     fn sampled_masking(&mut self, least: usize) -> Vec<Bits> {
         let mut pool = IndexSet::from_iter(self.unique_cause(least));
-        let effective = (0..self.seeds.len()).filter(|&condition| self.has_effect(condition)).collect_vec();
-        for &condition in effective.iter().cycle().take(CLIMBS) {
+        for condition in each(self.effective()).cycle().take(CLIMBS) {
             self.wander(condition, false);
             let point = self.wander(condition, true);
             pool.extend([point, point ^ 1 << condition]);
@@ -185,83 +219,42 @@ impl<'d> Terrain<'d> {
     }
 }
 
-/// The points of a suite in the making. Each has the conditions that decide there, and those whose flip is a point too.
+/// For each condition a point at which it decides, and all those points with their partners.
+struct Forest {
+    edges: Vec<(usize, Bits)>,
+    points: Vec<Bits>,
+}
+
+/// The points of a suite in the making, and the edges that they offer. Those of closed conditions go when they are met.
 #[derive(Default)]
-struct Points(IndexMap<Bits, (Bits, Bits)>);
+struct Points {
+    all: IndexSet<Bits>,
+    /// The edges that need no new point, and those that need one.
+    free: Vec<(usize, Bits)>,
+    offers: Vec<(usize, Bits)>,
+}
 
 impl Points {
-    /// Only the flips of `open` conditions are looked for.
-    fn add(&mut self, point: Bits, deciding: Bits, open: Bits) {
-        if self.0.contains_key(&point) {
-            return;
-        }
-        let mut paired = 0;
-        for flip in each(deciding & open).map(|condition| 1 << condition) {
-            if let Some(other) = self.0.get_mut(&(point ^ flip)) {
-                (other.1, paired) = (other.1 | flip, paired | flip);
+    fn clear(&mut self) {
+        self.all.clear();
+        self.free.clear();
+        self.offers.clear();
+    }
+
+    /// `deciding` gives the open conditions that decide at the point.
+    fn add(&mut self, point: Bits, deciding: impl FnOnce() -> Bits) {
+        if self.all.insert(point) {
+            for condition in each(deciding()) {
+                let is_free = self.all.contains(&(point ^ 1 << condition));
+                if is_free { &mut self.free } else { &mut self.offers }.push((condition, point));
             }
         }
-        self.0.insert(point, (deciding, paired));
     }
 
-    /// An open condition that two of the points pair already, and one of them.
-    fn free(&self, open: Bits) -> Option<(usize, Bits)> {
-        self.0.iter().find_map(|(&point, own)| Some((each(own.1 & open).next()?, point)))
-    }
-
-    /// In how many ways one more point would pair an open condition.
-    fn offers(&self, open: Bits) -> usize {
-        self.0.values().map(|own| (own.0 & open).count_ones() as usize).sum()
-    }
-
-    /// One of those ways.
-    fn offer(&self, open: Bits, mut number: usize) -> Option<(usize, Bits)> {
-        self.0.iter().find_map(|(&point, own)| {
-            let count = (own.0 & open).count_ones() as usize;
-            let found = (number < count).then(|| each(own.0 & open).nth(number)).flatten();
-            number = number.saturating_sub(count);
-            Some((found?, point))
-        })
-    }
-}
-
-/// The least suite for a formula in which no variable repeats; for any other, a start.
-///
-/// Each operand runs through its own suite while the others rest at a point that lets it decide. The suites of two
-/// operands share the point at which both rest.
-struct Construction {
-    points: Vec<Bits>,
-    /// One of the points at which the formula is false, and one at which it is true.
-    examples: [Bits; 2],
-}
-
-impl Construction {
-    fn of(formula: &Formula) -> Construction {
-        let join = |operands: &[Formula], rest: bool| {
-            let both = |one: Construction, other: Construction| {
-                let (own, theirs) = (one.examples[usize::from(rest)], other.examples[usize::from(rest)]);
-                let points = one.points.iter().map(|point| point | theirs);
-                let points = points.chain(other.points.iter().map(|point| point | own)).unique();
-                Construction {
-                    points: points.take(4 * MOST_CONDITIONS).collect(),
-                    examples: one.examples.map(|own| own | theirs),
-                }
-            };
-            operands
-                .iter()
-                .map(Construction::of)
-                .reduce(both)
-                .unwrap_or_else(|| Construction::of(&Formula::Constant(rest)))
-        };
-        match formula {
-            Formula::Constant(_) => Construction { points: vec![0], examples: [0; 2] },
-            Formula::Condition(at) => Construction { points: vec![0, 1 << at], examples: [0, 1 << at] },
-            Formula::Not(operand) => {
-                let Construction { points, examples: [no, yes] } = Construction::of(operand);
-                Construction { points, examples: [yes, no] }
-            }
-            Formula::And(operands) => join(operands, true),
-            Formula::Or(operands) | Formula::Xor(operands) => join(operands, false),
-        }
+    /// An edge of an open condition: a free one, or else any.
+    fn offer(&mut self, open: Bits, random: &mut Random) -> Option<(usize, Bits)> {
+        let drawn =
+            || (!self.offers.is_empty()).then(|| self.offers.swap_remove(random.random_range(..self.offers.len())));
+        std::iter::from_fn(|| self.free.pop()).chain(std::iter::from_fn(drawn)).find(|edge| open >> edge.0 & 1 == 1)
     }
 }

@@ -14,11 +14,13 @@
 //! # Ok::<(), fewest_model::Diagnostics>(())
 //! ```
 
+mod construction;
 mod evaluation;
 mod formula;
 mod formulas;
 mod generate;
 mod masking;
+mod outline;
 mod pairs;
 mod parse;
 mod recording;

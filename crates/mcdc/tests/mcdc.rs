@@ -170,6 +170,19 @@ fn a_hundred_variables_take_a_hundred_and_one_tests() {
 }
 
 #[test]
+fn a_few_repeats_among_many_variables_still_leave_a_least_suite() {
+    let random = &mut Random::seed_from_u64(5);
+    for round in 0..24 {
+        let mut leaves = (0..60).collect_vec();
+        (0..3).for_each(|_| leaves.insert(random.random_range(0..60), random.random_range(0..60)));
+        let formula = random_formula(random, leaves.len(), 2 + round % 2, &mut |_| leaves.pop().unwrap());
+        let generated = formulas(&format!("f = {formula}")).generate(Criterion::UniqueCause, 0);
+        let report = generated.suite.measure();
+        assert_eq!((report.covered, report.tests), (report.required, report.required + 1), "{formula}");
+    }
+}
+
+#[test]
 fn no_reduction_of_all_assignments_is_below_a_masking_suite_that_is_called_least() {
     let random = &mut Random::seed_from_u64(6);
     for round in 0..40 {
