@@ -29,7 +29,7 @@ pub struct Output {
 #[derive(Clone, Debug)]
 enum Content {
     Bytes(Arc<[u8]>),
-    File { path: PathBuf, _keeper: Option<Keeper>, remote: Option<Arc<Remote>> },
+    File { path: PathBuf, keeper: Option<Keeper>, remote: Option<Arc<Remote>> },
 }
 
 impl Output {
@@ -43,13 +43,13 @@ impl Output {
     pub fn of_file(path: PathBuf, keeper: Arc<dyn Any + Send + Sync>) -> io::Result<Output> {
         let mut hasher = blake3::Hasher::new();
         hasher.update_reader(File::open(&path)?)?;
-        let content = Content::File { path, _keeper: Some(keeper), remote: None };
+        let content = Content::File { path, keeper: Some(keeper), remote: None };
         Ok(Output { hash: hasher.finalize(), size: hasher.count(), content })
     }
 
     /// An output of a results folder, which is neither fetched nor opened before it is needed.
     pub(crate) fn stored(path: PathBuf, hash: Hash, size: u64, remote: Option<Arc<Remote>>) -> Output {
-        let content = Content::File { path, _keeper: None, remote };
+        let content = Content::File { path, keeper: None, remote };
         if size == 0 { Output::new([]) } else { Output { hash, size, content } }
     }
 
@@ -67,6 +67,8 @@ impl Output {
     pub fn bytes(&self) -> io::Result<Cow<'_, [u8]>> {
         match &self.content {
             Content::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
+            // It was hashed in this run, and is kept as it is.
+            Content::File { path, keeper: Some(_), .. } => fs::read(path).map(Cow::Owned).map_err(about(path)),
             Content::File { path, .. } => {
                 self.fetch()?;
                 let bytes = fs::read(path).map_err(about(path))?;

@@ -59,6 +59,8 @@ fn masks_apply_to_each_line_of_any_bytes() {
     let criteria = Criteria { masks: vec!["^took .*$".to_owned(), "0x[0-9a-f]+".to_owned()], ..Criteria::default() };
     assert_eq!(excerpt(&criteria, b"\xff\r\ntook 1 s\r\nat 0x1f", b"\xff\r\ntook 22 ms\r\nat 0xbeef"), None);
     assert!(excerpt(&criteria, "it took 1", "it took 2").is_some());
+    assert_eq!(excerpt(&criteria, "at 0x1f", "at [masked]"), None);
+    assert!(excerpt(&criteria, "at 0x1f", "at 0x1f 0x2").is_some());
 }
 
 #[test]
