@@ -149,9 +149,9 @@ impl<'c, 'm> Checker<'c, 'm> {
     }
 
     fn find_gaps(&mut self, base: &Region) {
-        let cubes = self.model.partition.frames[self.index].shapes.iter().map(|shape| &shape.cube).collect_vec();
-        let mut pieces = Vec::new();
-        let end = uncovered(base, &cubes, &Cell::new(GAP_WORK), &mut |piece| {
+        let cubes = self.model.partition.frames[self.index].shapes.iter().map(|shape| base.trimmed(&shape.cube));
+        let (cubes, mut pieces) = (cubes.collect_vec(), Vec::new());
+        let end = uncovered(base, &cubes.iter().collect_vec(), &Cell::new(GAP_WORK), &mut |piece| {
             pieces.push(piece.clone());
             if pieces.len() < MOST_PIECES { Continue(()) } else { Break(Some(())) }
         });

@@ -107,7 +107,10 @@ impl Set {
     }
 
     pub fn includes(&self, other: &Set) -> bool {
-        self.common(other).eq(other.0.iter().copied())
+        match (&self.0[..], &other.0[..]) {
+            ([one], [other]) => one.0 <= other.0 && other.1 <= one.1,
+            _ => self.common(other).eq(other.0.iter().copied()),
+        }
     }
 
     pub fn shared_len(&self, other: &Set) -> u32 {
@@ -171,6 +174,11 @@ impl Region {
 
     pub fn lies_in(&self, cube: &Cube) -> bool {
         cube.0.iter().all(|(term, set)| set.includes(&self.0[*term]))
+    }
+
+    /// `cube` without the sides that rule out nothing in this region.
+    pub fn trimmed(&self, cube: &Cube) -> Cube {
+        Cube(cube.0.iter().filter(|(term, set)| !set.includes(&self.0[*term])).cloned().collect())
     }
 
     /// The part that lies in `cube`, unless there is none.

@@ -54,7 +54,17 @@ fn cut(region: &Region, cubes: &[&Cube]) -> (usize, Set) {
         |(term, set): &(usize, Set)| f64::from(set.shared_len(&region.0[*term])) / f64::from(region.0[*term].len());
     let shares = cubes.iter().map(|cube| (cube.0.iter().map(side_share).product::<f64>(), cube));
     let (share, largest) = shares.max_by(|one, other| one.0.total_cmp(&other.0)).expect("there are cubes");
-    let between = (share < LARGE_SHARE && cubes.len() > FEW).then(|| cut_between(region, cubes)).flatten();
+    // A side that passes between all the other cubes doubles none of them.
+    let is_clean = |(term, side): &&(usize, Set)| {
+        let (inside, outside) = (region.0[*term].and(side), region.0[*term].without(side));
+        let is_split = |cube: &&Cube| cube.get(*term).is_none_or(|own| own.meets(&inside) && own.meets(&outside));
+        !outside.is_empty() && !cubes.iter().any(is_split)
+    };
+    let between = match (cubes.len() > FEW, share < LARGE_SHARE) {
+        (false, _) => None,
+        (true, true) => cut_between(region, cubes),
+        (true, false) => largest.0.iter().find(is_clean).cloned(),
+    };
     between.unwrap_or_else(|| {
         let narrowest = largest.0.iter().min_by(|one, other| side_share(one).total_cmp(&side_share(other)));
         narrowest.expect("a cube without sides would hold the region").clone()
