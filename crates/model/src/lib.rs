@@ -16,12 +16,13 @@ mod xml;
 
 pub use coverage::Coverage;
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};
-pub use grid::{Cell, Grid, GridRow};
+pub use grid::{Cell, Grid, GridRow, is_workbook};
 pub use interactions::{Block, Quota};
 pub use listing::Listing;
 pub use range::Range;
 pub use read::{
-    MOST_VALUES, Model, PictDeclarations, PictOptions, Syntax, decode_model, model_file, parse_model, read_model,
+    MOST_VALUES, Model, PictDeclarations, PictOptions, Syntax, decode_model, model_file, model_of_grids, parse_model,
+    read_model,
 };
 pub use recipe::{Criteria, Part, Recipe, Template};
 pub use source::{Source, Span, ending, read_bytes, read_bytes_up_to, rewind_standard_input};

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use fewest::model::{Model, Source, Space, Syntax, decode_model, model_file, read_bytes};
+use fewest::model::{
+    Diagnostics, Grid, Model, Source, Space, Syntax, decode_model, is_workbook, model_file, model_of_grids, read_bytes,
+};
 use fewest::{machines, mcdc, tables};
 use itertools::Itertools;
 
@@ -142,13 +144,14 @@ impl ModelFlags {
         if self.from.is_none() && mcdc::Suite::is_file(&bytes) {
             return source().and_then(|own| mcdc::Suite::parse(&own)).map(AnyModel::Measured).map_err(diagnosed);
         }
-        let model = match self.from.or_else(|| Reader::of(&path, &bytes)) {
+        let model = match self.from.or_else(|| (!is_workbook(&bytes)).then(|| Reader::of(&path, &bytes))?) {
             Some(Reader::Machines(format)) => {
                 machines::read::Model::decode(&path, &bytes, Some(format)).map(AnyModel::Machines)
             }
             Some(Reader::Formulas) => mcdc::Formulas::parse(&source().map_err(diagnosed)?).map(AnyModel::Formulas),
             Some(Reader::Tables(format)) => tables::Model::decode(&name, &bytes, Some(format)).map(AnyModel::Tables),
             Some(Reader::Parameters(syntax)) => decode_model(&path, &bytes, Some(syntax)).map(AnyModel::Parameters),
+            None if is_workbook(&bytes) => of_workbook(&name, &bytes),
             None if name == "-" && source().is_ok_and(|own| may_be_csv(&own)) => {
                 let cure = "add --from sheet, --from table or --from pict";
                 return Err(Failure::BadInput(format!("standard input may be CSV or a PICT model; {cure}")));
@@ -190,6 +193,15 @@ pub fn read_parameters(path: PathBuf, from: Option<&str>) -> Result<Option<Model
         Some(AnyModel::Parameters(model)) => Some(model),
         _ => None,
     })
+}
+
+/// Only its cells tell what a workbook holds. They are slow to unpack, so that is done once.
+fn of_workbook(name: &str, bytes: &[u8]) -> Result<AnyModel, Diagnostics> {
+    let grids = Grid::decode_all(name, bytes)?;
+    match tables::Model::of_grids(name, &grids) {
+        Some(model) => model.map(AnyModel::Tables),
+        None => model_of_grids(&grids).map(AnyModel::Parameters),
+    }
 }
 
 /// PICT allows a comma in place of the colon, so it would read CSV as some other model. Only an ending tells them apart.

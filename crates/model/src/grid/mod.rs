@@ -97,6 +97,6 @@ impl GridRow {
 }
 
 /// Whether the bytes start as a zip archive does, which an xlsx file is.
-pub(crate) fn is_workbook(bytes: &[u8]) -> bool {
+pub fn is_workbook(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04")
 }

@@ -1,6 +1,6 @@
 //! CSV and TSV.
 
-use csv::{Reader, ReaderBuilder};
+use csv::{Reader, ReaderBuilder, StringRecord};
 use itertools::Itertools;
 
 use super::{Cell, GridRow};
@@ -67,8 +67,10 @@ fn split(source: &Source, body: &str, separator: u8, quoting: bool) -> Result<Ve
     let text = source.text();
     let mut rows = Vec::new();
     let mut at = source.span_of(body).start;
-    for record in reader(body, separator, quoting).into_records() {
-        let record = record.map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", source.name())))?;
+    // The reader's iterator would copy room for the widest row so far into each record.
+    let (mut reader, mut record) = (reader(body, separator, quoting), StringRecord::new());
+    let unreadable = |error| Diagnostic::error(format!("cannot read {}: {error}", source.name()));
+    while reader.read_record(&mut record).map_err(unreadable)? {
         at = text.len() - text[at..].trim_start_matches('\n').len();
         let mut row = GridRow { line: source.line_at(at), cells: Vec::with_capacity(record.len()) };
         for field in &record {

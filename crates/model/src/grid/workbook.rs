@@ -1,7 +1,7 @@
 //! xlsx.
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use calamine::{DataRef, Dimensions, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use itertools::Itertools;
@@ -12,6 +12,9 @@ use crate::{Diagnostic, Source};
 
 /// The size of Excel's sheets, as rows and columns.
 const SHEET_SIZE: (u32, u32) = (1 << 20, 1 << 14);
+
+/// The most sheets of a workbook. Each is looked up among all, and a table may use any other.
+const MOST_SHEETS: usize = 1000;
 
 /// The most cells of a workbook, counting the empty ones left of a filled one.
 const MOST_CELLS: usize = 10_000_000;
@@ -28,11 +31,15 @@ type Filled = BTreeMap<u32, BTreeMap<u32, String>>;
 /// The visible worksheets that are not empty; at least one.
 pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
     let unreadable = |error: XlsxError| Diagnostic::error(format!("cannot read {name} as an xlsx workbook: {error}"));
-    let archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| unreadable(error.into()))?;
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| unreadable(error.into()))?;
     if archive.decompressed_size().is_some_and(|size| size > MOST_BYTES.into()) {
         return Err(too_large(name));
     }
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
+    if workbook.sheets_metadata().len() > MOST_SHEETS {
+        return Err(Diagnostic::error(format!("{name} has more than the limit of {MOST_SHEETS} sheets")));
+    }
+    let may_merge = may_have_merged_cells(&mut archive);
     let (mut grids, mut shown_bytes, mut cells) = (Vec::new(), 0, 0);
     for sheet in workbook.sheets_metadata().to_vec() {
         if sheet.typ != SheetType::WorkSheet || sheet.visible != SheetVisible::Visible {
@@ -52,8 +59,8 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
             let lines = own.start.0 as usize + 1..=last_line.min(own.end.0 as usize + 1);
             [lines, own.start.1 as usize..=own.end.1 as usize]
         };
-        let merged =
-            workbook.merge_cells_by_sheet_name(&sheet.name).map_err(unreadable)?.iter().map(spans).collect_vec();
+        let merged = may_merge.then(|| workbook.merge_cells_by_sheet_name(&sheet.name)).transpose();
+        let merged = merged.map_err(unreadable)?.iter().flatten().map(spans).collect_vec();
         let heights = merged.iter().map(|[lines, _]| lines.clone().count());
         cells += filled.values().map(width).chain(heights).sum::<usize>();
         if cells > MOST_CELLS {
@@ -64,6 +71,17 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Grid>, Diagnostic> {
         }
     }
     if grids.is_empty() { Err(Diagnostic::error(format!("{name} has no cells"))) } else { Ok(grids) }
+}
+
+/// Asking for a sheet's merged cells parses it a second time, while a search for their tag takes next to none.
+fn may_have_merged_cells(archive: &mut zip::ZipArchive<Cursor<&[u8]>>) -> bool {
+    let (mut bytes, mut allowance) = (Vec::new(), MOST_BYTES);
+    (0..archive.len()).any(|at| {
+        bytes.clear();
+        let is_read = archive.by_index(at).is_ok_and(|part| part.take(allowance).read_to_end(&mut bytes).is_ok());
+        allowance -= bytes.len() as u64;
+        !is_read || allowance == 0 || memchr::memmem::find(&bytes, b"mergeCells").is_some()
+    })
 }
 
 /// Also gives the row and column of the first formula without a result, as libraries write them.

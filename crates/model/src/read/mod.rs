@@ -72,6 +72,11 @@ pub fn decode_model(path: &Path, bytes: &[u8], syntax: Option<Syntax>) -> Result
     }
 }
 
+/// Reads a model from the sheets of a file, of which there must be at least one.
+pub fn model_of_grids(grids: &[Grid]) -> Result<Model, Diagnostics> {
+    sheet::read(grids)
+}
+
 /// Reads a model from text. Without a `syntax`, the ending of the text's name or else its content decides.
 ///
 /// ```

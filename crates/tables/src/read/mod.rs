@@ -57,6 +57,11 @@ impl Model {
             _ => sheet::read(name, &Grid::decode_all(name, bytes)?),
         }
     }
+
+    /// The model in the sheets of a file called `name`, if they hold decision tables and not parameters.
+    pub fn of_grids(name: &str, grids: &[Grid]) -> Option<Result<Model, Diagnostics>> {
+        sheet::is_table(grids).then(|| sheet::read(name, grids))
+    }
 }
 
 /// Gives an error the place of `located`, and puts that one's message before its own, unless it has a place.

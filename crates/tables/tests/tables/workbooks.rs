@@ -62,6 +62,15 @@ fn hours_beyond_a_day_make_a_column_of_durations() {
 }
 
 #[test]
+fn sheets_may_use_each_other_in_any_order_but_not_in_a_cycle() {
+    let link = |from: usize, to: usize| format!("r{from},out: r{to}\n< 1,0\n>= 1,1");
+    let read = |sheets: Vec<String>| workbook(&sheets.iter().map(String::as_str).collect::<Vec<_>>(), |_| {});
+    assert_eq!(read(vec![link(1, 0), link(3, 2), link(2, 1)]).unwrap().input_names(), ["r3"]);
+    assert!(read(vec![link(1, 0), link(0, 1)]).unwrap_err().to_string().contains("in a cycle"));
+    assert!(read(vec![String::new(); 1001]).unwrap_err().to_string().contains("limit of 1000 sheets"));
+}
+
+#[test]
 fn a_cover_is_passed_over_but_a_plain_table_that_is_used_is_not() {
     let sheets = ["Author,QA\nVersion,3", "zip,zone\n1,home\n2,abroad", "zone,out: r\nhome,1\nabroad,2"];
     let model = workbook(&sheets, |_| {}).unwrap();

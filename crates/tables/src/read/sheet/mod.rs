@@ -12,6 +12,7 @@ use itertools::Itertools;
 use self::layout::{Layout, Line, Role, is_blank, is_keyword};
 use self::notation::Notation;
 use self::table::Builder;
+use super::in_order;
 use crate::graph::Graph;
 use crate::language::{Dialect, Scope};
 use crate::model::{Decision, Decisions, Model};
@@ -100,17 +101,17 @@ pub(super) fn read(name: &str, grids: &[Grid]) -> Result<Model, Diagnostics> {
     let mut builder =
         Builder { graph: Graph::new(), scope: Scope::new(Dialect::Feel, None), warnings, errors: Vec::new() };
     let mut outputs: Vec<Decision> = Vec::new();
-    while !waiting.is_empty() {
-        let feeds = |one: &Layout, other: &Layout| {
-            !std::ptr::eq(one, other) && output_names(one).any(|name| mentions(other, name))
-        };
-        let ready = waiting.iter().position(|layout| !waiting.iter().any(|other| feeds(other, layout)));
-        let layout = waiting.remove(
-            ready.ok_or_else(|| Diagnostic::error(format!("the sheets of {name} depend on each other in a cycle")))?,
-        );
-        outputs.iter_mut().for_each(|output| output.is_inner |= mentions(&layout, &output.name));
+    let gives = waiting.iter().map(|layout| output_names(layout).collect_vec()).collect_vec();
+    let needs = |at: usize| {
+        let feeds = |&other: &usize| other != at && gives[other].iter().any(|name| mentions(&waiting[at], name));
+        (0..waiting.len()).filter(feeds).collect_vec()
+    };
+    let order = in_order(&(0..waiting.len()).map(needs).collect_vec())
+        .map_err(|_| Diagnostic::error(format!("the sheets of {name} depend on each other in a cycle")))?;
+    for layout in order.into_iter().map(|at| &waiting[at]) {
+        outputs.iter_mut().for_each(|output| output.is_inner |= mentions(layout, &output.name));
         for output in
-            builder.table(&layout, layout.grid.worksheet.as_deref().unwrap_or(&stem), Notation::of(layout.grid))?
+            builder.table(layout, layout.grid.worksheet.as_deref().unwrap_or(&stem), Notation::of(layout.grid))?
         {
             if outputs.iter().any(|other| other.name == output.name) {
                 return Err(layout
