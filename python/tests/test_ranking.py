@@ -17,6 +17,20 @@ def test_new_coverage_comes_first_unless_something_failed_or_changed():
     assert fewest.order({}) == fewest.reduce({}) == []
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_elements_are_the_same_just_if_they_are_equal(seed):
+    dice = random.Random(seed)
+    pool = [*range(6), -1, -2, True, 2.0, 2.5, 10**6, 2**31 - 1, 2**31, 2.0**31, 2**61, 2**80, "a", (1, 2), None]
+    coverage = {test: dice.choices(pool, k=dice.randint(1, 7)) for test in range(12)}
+    changed = [*dice.sample(pool, 3), 77, "uncovered"]
+    names = {own: f"e{at}" for at, own in enumerate(pool + changed)}
+    named = {test: [names[own] for own in row] for test, row in coverage.items()}
+    for technique in ["total", "additional"]:
+        assert fewest.order(coverage, technique=technique) == fewest.order(named, technique=technique)
+    hit = {test for test, row in coverage.items() if set(row) & set(changed)}
+    assert set(fewest.order(coverage, changed=changed)[: len(hit)]) == hit
+
+
 def test_budgets_and_shards_cut_the_order():
     durations = dict.fromkeys(COVERAGE, 30)
     whole = fewest.order(COVERAGE, durations=durations)

@@ -7,6 +7,7 @@ mod call;
 mod command;
 mod cover;
 mod diagram;
+mod elements;
 mod function;
 mod generate;
 mod model;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use fewest::command::{self, Failure};
-use fewest::rank::{Budget, Level, Matrix, ReduceOptions, Technique};
+use fewest::rank::{Budget, Level, ReduceOptions, Technique};
 use fewest::records::{Gathered, Known, Sources};
 use itertools::Itertools;
 use pyo3::IntoPyObjectExt;
@@ -12,6 +12,7 @@ use pyo3::types::{PyDict, PyMapping, PySet};
 
 use crate::arguments::{Arguments, Object, POSITIVE, entries, items, mismatch, whole};
 use crate::call::{bad_input, guarded, patiently, refusal};
+use crate::elements::Elements;
 
 const LEVELS: [(&str, Level); 4] =
     [("line", Level::Line), ("branch", Level::Branch), ("function", Level::Function), ("file", Level::File)];
@@ -115,30 +116,17 @@ fn known<'py>(arguments: &Arguments<'py>, inputs: &Object<'py>) -> PyResult<(Kno
     )?;
     let py = arguments.py();
     let (keys, covered): (Vec<_>, Vec<_>) = entries("inputs", "a dict", inputs)?.into_iter().unzip();
-    let (numbers, mut rows) = (PyDict::new(py), Vec::new());
-    for elements in covered {
-        let number = |element: Object| match numbers.get_item(&element)? {
-            Some(number) => number.extract::<u32>(),
-            None => numbers.set_item(element, numbers.len()).map(|()| numbers.len() as u32 - 1),
-        };
-        let row: Vec<u32> = items("what a test covers in inputs", "a set or a list", &elements)?
-            .map(|own| number(own?))
-            .try_collect()?;
-        rows.push(row.into_iter().sorted_unstable().dedup());
+    let mut elements = Elements::new(py);
+    for row in covered {
+        elements.add_row(items("what a test covers in inputs", "a set or a list", &row)?)?;
         py.check_signals()?;
     }
-    let members = |name: &str, all: &[Object]| -> PyResult<Option<Vec<bool>>> {
-        let Some(given) = arguments.get(name) else { return Ok(None) };
-        let set = PySet::new(py, items(name, "a set or a list", &given)?.collect::<PyResult<Vec<_>>>()?)?;
-        all.iter().map(|own| set.contains(own)).collect::<PyResult<_>>().map(Some)
-    };
-    let known = Known {
-        covered: Matrix::of_rows(rows),
-        durations: arguments.get("durations").map(|own| durations(&own, &keys)).transpose()?,
-        failed: members("failed", &keys)?,
-        changed: members("changed", &numbers.keys().iter().collect_vec())?,
-        seed: arguments.seed()?,
-    };
+    let members = |name: &str| arguments.get(name).map(|own| items(name, "a set or a list", &own)).transpose();
+    let durations = arguments.get("durations").map(|own| durations(&own, &keys)).transpose()?;
+    let failed = members("failed")?.map(|own| PySet::new(py, own.collect::<PyResult<Vec<_>>>()?)).transpose()?;
+    let failed = failed.map(|set| keys.iter().map(|own| set.contains(own)).try_collect()).transpose()?;
+    let (covered, changed) = elements.finish(members("changed")?)?;
+    let known = Known { covered, durations, failed, changed, seed: arguments.seed()? };
     Ok((known, keys))
 }
 
