@@ -8,6 +8,7 @@ import pytest
 
 from fewest._native import Budget, History, Notes
 
+from .alarm import Alarm
 from .fixtures import Places
 from .recording import Recorder
 from .wording import counted, duration
@@ -46,6 +47,7 @@ class Ordering:
             self._excuse = self._sent["fewest_excuse"]
             return
         config = self._config
+        config.pluginmanager.register(Alarm(config))
         given = config.option.fewest_history
         try:
             path = config.invocation_params.dir / given if given else _own_path(config)

@@ -312,3 +312,31 @@ def test_tracing_keeps_the_outcomes_of_unusual_tests(project):
     for _ in range(2):
         assert project.run(ORDER, "--doctest-modules", "--fewest-coverage=all").outcomes == plain.outcomes
         project.edit("test_a", "x = 1", "x = 1 ")
+
+
+@pytest.mark.parametrize(
+    ("failing", "alarm"),
+    [
+        ("def test_bad(): raise KeyError('id')", "test_bad - KeyError: 'id'"),
+        ("class TestB(TestCase):\n def test_bad(self): self.fail('a\\nb')", "TestB::test_bad - AssertionError: a"),
+        ("def test_bad(subtests):\n with subtests.test(): raise OSError", "test_bad - OSError"),
+    ],
+)
+def test_only_the_first_true_failure_is_named_at_once(project, failing, alarm):
+    excused = """
+import pytest
+from unittest import SkipTest, TestCase, expectedFailure
+def test_skip(): pytest.skip()
+def test_skip_test(): raise SkipTest
+def test_xfail(): pytest.xfail()
+@pytest.mark.xfail
+def test_marked(): assert 0
+class TestA(TestCase):
+    @expectedFailure
+    def test_expected(self): assert 0
+"""
+    project.write(test_a=f"{excused}{failing}\ndef test_later(): assert 0")
+    plain, ordered = (project.pytester.runpytest_inprocess("-q", *flags) for flags in [[], ["--fewest-order"]])
+    assert [line for line in ordered.outlines if "first failure" in line] == [f"first failure: test_a.py::{alarm}"]
+    assert ordered.parseoutcomes() == plain.parseoutcomes()
+    assert "Captured" not in ordered.stdout.str()

@@ -26,10 +26,11 @@ MOST_MEMORY = 4 << 30
 
 
 class Failure(NamedTuple):
-    """A test's place, and the seconds from the first test's start until it raised and until pytest reported that."""
+    """A test's place, and the seconds from the first test's start until it raised, was shown, and had its report."""
 
     place: int
     raised: float
+    shown: float
     reported: float
 
     def __str__(self) -> str:
@@ -109,7 +110,7 @@ def measure_faults(project: Project, files: list[Path], count: int, seed: int, p
         else:
             print(f"{name}: {'no test fails' if ordered.outcomes else 'no test starts'}")
     print(f"{len(found)} faults found in both orders, and {missed} only when ordered")
-    for moment in ("raised", "reported") if found else ():
+    for moment in ("raised", "shown", "reported") if found else ():
         times = [(getattr(late, moment), getattr(soon, moment)) for late, soon in found]
         ratios = sorted(late / soon for late, soon in times)
         late, soon = (median(side) for side in zip(*times))

@@ -11,7 +11,8 @@ import pytest
 
 starts: list[float] = []
 ends: list[float] = []
-failures: list[tuple[int, float, float]] = []
+alarms: list[float] = []
+failures: list[tuple[int, float, float, float]] = []
 outcomes: dict[str, list[str]] = {}
 
 
@@ -19,6 +20,18 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if os.environ["PROBE_HOLLOW"]:
         for item in items:
             vars(item)["runtest"] = lambda: None
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    write_line = getattr(terminal, "write_line")  # noqa: B009
+
+    def watched(line: str, **markup: bool) -> None:
+        write_line(line, **markup)
+        if line.startswith("first failure: "):
+            alarms.append(perf_counter())
+
+    vars(terminal)["write_line"] = watched
 
 
 def pytest_runtest_logstart() -> None:
@@ -33,7 +46,8 @@ def pytest_runtest_makereport() -> None:
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
     outcomes.setdefault(report.nodeid, []).append(report.outcome)
     if report.failed:
-        failures.append((len(starts), ends[-1] - starts[0], perf_counter() - starts[0]))
+        now, start = perf_counter(), starts[0]
+        failures.append((len(starts), ends[-1] - start, min([*alarms, now]) - start, now - start))
 
 
 def pytest_unconfigure() -> None:
