@@ -5,6 +5,7 @@ mod coverage;
 mod formulas;
 mod graph;
 mod history;
+mod library;
 mod parameters;
 mod table;
 
@@ -14,6 +15,7 @@ pub use coverage::Coverage;
 pub use formulas::formulas;
 pub use graph::Graph;
 pub use history::History;
+pub use library::library;
 pub use parameters::Parameters;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus as Random;

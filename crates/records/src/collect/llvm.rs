@@ -1,5 +1,6 @@
 //! LLVM's two tools that turn profiles into lcov.
 
+use std::cell::LazyCell;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,6 +13,8 @@ use super::{CollectError, output_of};
 const HOW: &str =
     "install rustc's own with `rustup component add llvm-tools`, or name newer ones in LLVM_PROFDATA and LLVM_COV";
 
+const COV: &str = "llvm-cov";
+
 pub(super) struct Llvm {
     profdata: PathBuf,
     cov: PathBuf,
@@ -20,13 +23,15 @@ pub(super) struct Llvm {
 impl Llvm {
     /// Takes each tool from its variable, from beside the toolchain's libraries, or the newest on the search path.
     pub fn find(libraries: &Path) -> Result<Llvm, CollectError> {
+        let newest = LazyCell::new(newest_cov);
         let find = |tool: &str, variable: &str| {
             let own = libraries.with_file_name("bin").join(tool).with_extension(env::consts::EXE_EXTENSION);
-            let found =
-                env::var_os(variable).map(PathBuf::from).or(own.is_file().then_some(own)).or_else(|| newest(tool));
+            let beside = |cov: &PathBuf| Some(cov.with_file_name(cov.file_name()?.to_str()?.replace(COV, tool)));
+            let installed = || newest.iter().filter_map(beside).find(|path| path.is_file());
+            let found = env::var_os(variable).map(PathBuf::from).or(own.is_file().then_some(own)).or_else(installed);
             found.ok_or_else(|| CollectError::Unfinished(format!("{tool} is missing; {HOW}")))
         };
-        Ok(Llvm { profdata: find("llvm-profdata", "LLVM_PROFDATA")?, cov: find("llvm-cov", "LLVM_COV")? })
+        Ok(Llvm { profdata: find("llvm-profdata", "LLVM_PROFDATA")?, cov: find(COV, "LLVM_COV")? })
     }
 
     /// What a test ran below `root` and outside `target`, as lcov records. `None` if it left no profile.
@@ -78,17 +83,20 @@ fn what_ran(record: &str, root: &Path, target: &Path) -> Option<String> {
     Some(format!("SF:{}\n{functions}{}\nend_of_record\n", path.display(), lines().filter(is_run).join("\n")))
 }
 
+/// Each llvm-cov on the search path, from the newest on.
+///
 /// Distributions install several versions side by side, as `llvm-cov-19`, and the plain name is often an old one.
-fn newest(tool: &str) -> Option<PathBuf> {
-    let folders = env::split_paths(&env::var_os("PATH")?).collect_vec();
-    let version = |path: PathBuf| {
-        let rest = path.file_stem()?.to_str()?.strip_prefix(tool)?;
-        (rest.is_empty() || rest.strip_prefix('-')?.parse::<u32>().is_ok()).then_some(())?;
-        // Not every tool knows `--version`, but llvm-cov beside it does.
-        let cov = path.with_file_name(path.file_name()?.to_str()?.replace(tool, "llvm-cov"));
-        let said = output_of(Command::new(cov).arg("--version")).ok()?;
-        Some((said.split_once("version ")?.1.split('.').next()?.parse::<u32>().ok()?, path))
+fn newest_cov() -> Vec<PathBuf> {
+    let folders = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect_vec();
+    let folders = folders.iter().filter_map(|folder| folder.canonicalize().ok()).unique();
+    // It is slow to start, so only one without a version in its name is asked.
+    let version = |path: &Path| match path.file_stem()?.to_str()?.strip_prefix(COV)? {
+        "" => {
+            let said = output_of(Command::new(path).arg("--version")).ok()?;
+            said.split_once("version ")?.1.split('.').next()?.parse::<u32>().ok()
+        }
+        rest => rest.strip_prefix('-')?.parse().ok(),
     };
-    let files = folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-    files.filter_map(|entry| version(entry.path())).max().map(|(_, path)| path)
+    let files = folders.filter_map(|folder| folder.read_dir().ok()).flatten().flatten().map(|entry| entry.path());
+    files.filter_map(|path| Some((version(&path)?, path))).sorted().rev().map(|(_, path)| path).collect()
 }

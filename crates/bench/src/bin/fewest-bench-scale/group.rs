@@ -51,8 +51,17 @@ impl<'a> Bench<'a> {
         fs::create_dir_all(&folder)?;
         std::env::set_current_dir(&folder)?;
         let log = File::create("commands.txt")?;
-        let mut group =
-            Group { seed: *seed, bench: self, name: name.to_owned(), unit, start: 0.0, usual: None, format: None, log };
+        let mut group = Group {
+            seed: *seed,
+            bench: self,
+            name: name.to_owned(),
+            unit,
+            start: 0.0,
+            has_deadline: true,
+            usual: None,
+            format: None,
+            log,
+        };
         if let Err(error) = cases(&mut group) {
             eprintln!("{name}: {error:#}");
             self.missed += 1;
@@ -78,6 +87,8 @@ pub struct Group<'g, 'a> {
     name: String,
     unit: &'g str,
     start: f64,
+    /// Whether its tiny cases must answer in time.
+    has_deadline: bool,
     usual: Option<Row>,
     /// The file whose size counts for the case at hand.
     format: Option<String>,
@@ -88,6 +99,12 @@ impl Group<'_, '_> {
     /// Goes on with another job on the same files.
     pub fn begin(&mut self, name: &str) {
         (self.name, self.usual) = (name.to_owned(), None);
+    }
+
+    /// For a job that cannot be done without slow programs. Its tiny case is shown, and the reason below the table.
+    pub fn waive_deadline(&mut self, reason: &str) {
+        self.has_deadline = false;
+        self.bench.note(&format!("The tiny case of `{}` has no goal, as {reason}.", self.name));
     }
 
     /// The tiny case, the usual one, and ten times that in each direction.
@@ -182,7 +199,7 @@ impl Group<'_, '_> {
             _ => {}
         }
         let sibling = self.usual.as_ref().filter(|_| !case.starts_with("tiny"));
-        let misses = if is_smoke { Vec::new() } else { row.misses(sibling) };
+        let misses = if is_smoke || case == "tiny" && !self.has_deadline { Vec::new() } else { row.misses(sibling) };
         (self.bench.rows, self.bench.missed) =
             (self.bench.rows + 1, self.bench.missed + usize::from(!misses.is_empty()));
         println!("| {} | {case} | {} | {} |", self.name, row.cells(self.unit, sibling), misses.join(", "));

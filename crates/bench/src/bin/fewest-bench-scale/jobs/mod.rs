@@ -1,6 +1,7 @@
 //! The jobs, with their sizes and their units of work.
 
 mod audio;
+mod collect;
 mod formulas;
 mod machines;
 mod parameters;
@@ -19,13 +20,13 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     if bench.arguments.python.is_none() {
         bench.note("Python's rows need --python.");
     }
-    bench.note("`collect` is left out, as nearly all its time is that of Cargo and LLVM.");
     [
         parameters::run,
         tables::run,
         machines::run,
         formulas::run,
         ranking::run,
+        collect::run,
         runs::run,
         results::run,
         audio::run,
