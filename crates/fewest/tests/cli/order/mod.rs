@@ -92,6 +92,19 @@ fn the_default_puts_recent_failures_before_coverage_for_its_time() {
 }
 
 #[test]
+fn an_award_of_nought_is_explained_where_the_lowest_wins() {
+    let folder = folder(&[("m.tsv", "wide\t1 2 3\nidle\t\nnarrow\t4\n")]);
+    let explained = |best: &str| {
+        let award = "combine = { value = \"size\", why = \"covers {size}\" }";
+        let size = "groups.size = { combine = \"covered\", condense = \"sum\" }";
+        folder.write("t.toml", &format!("version = 1\n[award]\n{size}\n{award}\nbest = \"{best}\"\n"));
+        folder.ok("order m.tsv --technique t.toml --explain").out
+    };
+    assert_eq!(explained("lowest"), "idle\tcovers 0\nnarrow\tcovers 1\nwide\tcovers 3\n");
+    assert!(explained("highest").ends_with("idle\thas an award of 0, so it keeps its input order\n"));
+}
+
+#[test]
 fn new_tests_come_first_and_are_never_dropped_and_deleted_ones_go() {
     let folder = timed();
     folder.write("today.txt", "a\nb\nd\nnew\nnewer\n");
