@@ -77,6 +77,7 @@ impl Range {
             Arithmetic::Add => Some(Range::new(a.checked_add(c)?, b.checked_add(d)?)),
             Arithmetic::Subtract => Some(Range::new(a.checked_sub(d)?, b.checked_sub(c)?)),
             Arithmetic::Multiply => corners(i128::checked_mul),
+            Arithmetic::Divide if c == d && c > 0 => Some(Range::new(a / c, b / c)),
             Arithmetic::Divide if !other.contains(0) => corners(i128::checked_div),
             Arithmetic::Divide if c >= 0 => Some(self.joined(Range::only(0))),
             Arithmetic::Divide => self.size().map(|size| Range::new(-size, size)),

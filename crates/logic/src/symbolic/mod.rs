@@ -28,6 +28,7 @@ mod node;
 mod print;
 mod project;
 mod prover;
+mod quotients;
 mod real;
 mod scalar;
 mod search;

@@ -29,7 +29,16 @@ pub(super) struct Question {
 
 impl Question {
     pub fn new(terms: &Terms, conditions: &[Term]) -> Question {
-        let order = terms.beneath(conditions);
+        Question::of_nodes(terms, conditions, &terms.beneath(conditions))
+    }
+
+    /// The question with one more term among its nodes, and the position of that.
+    pub fn watching(terms: &Terms, conditions: &[Term], watched: Term) -> (Question, usize) {
+        let order = terms.beneath(&[conditions, &[watched]].concat());
+        (Question::of_nodes(terms, conditions, &order), order.partition_point(|&earlier| earlier < watched.0))
+    }
+
+    fn of_nodes(terms: &Terms, conditions: &[Term], order: &[u32]) -> Question {
         let position = |at| order.partition_point(|&earlier| earlier < at) as u32;
         let nodes = order.iter().map(|&at| terms.node(at).map_operands(position)).collect_vec();
         let variables = nodes.iter().enumerate().filter_map(|(at, node)| match *node {
@@ -47,6 +56,19 @@ impl Question {
             work: Cell::new(4 * ranges.len() as u64),
             ranges,
         }
+    }
+
+    /// The nodes of the variables on which the dividend of some whole quotient or remainder depends.
+    pub fn dividends(&self) -> Vec<usize> {
+        let mut is_divided = vec![false; self.nodes.len()];
+        for (at, node) in self.nodes.iter().enumerate().rev() {
+            match node.dividend().filter(|_| !self.is_real[at]) {
+                Some(dividend) => is_divided[dividend as usize] = true,
+                None if is_divided[at] => node.for_operands(|operand| is_divided[operand as usize] = true),
+                None => {}
+            }
+        }
+        self.variables.iter().map(|own| own.0).filter(|&at| is_divided[at] && !self.is_real[at]).collect()
     }
 
     /// The assignment that puts the variable of each node at `place`, if the evaluator finds that it is a solution.

@@ -131,6 +131,11 @@ impl Node {
         }
     }
 
+    /// What is divided, if it is a quotient or a remainder.
+    pub fn dividend(&self) -> Option<u32> {
+        if let Node::Compute(Arithmetic::Divide | Arithmetic::Remainder, left, _) = *self { Some(left) } else { None }
+    }
+
     /// The meaning of the node: every answer of the prover is checked against this.
     pub fn value(&self, operand: impl Fn(u32) -> Scalar, variable: impl FnOnce(u32, Sort) -> Scalar) -> Scalar {
         let place = |at| operand(at).place();
@@ -219,5 +224,9 @@ impl Node {
 }
 
 pub(super) fn scaled(range: Range, factor: i128) -> Option<Range> {
-    if factor == 1 { Some(range) } else { range.compute(Arithmetic::Multiply, Range::only(factor)) }
+    if factor == 1 {
+        return Some(range);
+    }
+    let (one, other) = (range.least.checked_mul(factor)?, range.most.checked_mul(factor)?);
+    Some(Range::new(one.min(other), one.max(other)))
 }

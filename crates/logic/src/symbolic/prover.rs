@@ -107,6 +107,11 @@ fn answer(question: &Question, rounds: &[Round]) -> Answer {
     if question.narrow(&mut ranges).is_none() {
         return Answer::Impossible;
     }
+    let exhausted =
+        if rounds.first() == ROUNDS.first() { search::exhaust(question, &ranges) } else { Answer::Undecided };
+    if exhausted != Answer::Undecided {
+        return exhausted;
+    }
     let for_size = |tries: usize| (tries * USUAL_NODES / question.nodes.len().max(USUAL_NODES)).max(1);
     let products = question.nodes.iter().filter(|node| matches!(node, Node::Compute(..))).count();
     let attempt = |(&(boxes, tries, conflicts, pins), method)| match method {

@@ -15,6 +15,10 @@ use crate::range::Range;
 
 const PINNED_CONFLICTS: u64 = 150;
 
+/// The most values of a dividend that is gone through, and the most boxes for that.
+const MOST_EXHAUSTED: u128 = 4096;
+const EXHAUSTING_BOXES: usize = 200;
+
 /// Looks into at most `most_boxes` parts of `ranges`, the larger ones first.
 pub(super) fn bisect(question: &Question, ranges: &[Range], most_boxes: usize) -> Answer {
     let mut boxes = VecDeque::from([(ranges.to_vec(), 0)]);
@@ -36,13 +40,43 @@ pub(super) fn bisect(question: &Question, ranges: &[Range], most_boxes: usize) -
         } else {
             middle_of(least, most)
         };
-        let halves = [Range::new(least, middle), Range::new(middle + 1, most)];
-        for half in if middle < 0 { [halves[1], halves[0]] } else { halves } {
+        for half in halves(ranges[at], middle) {
             ranges[at] = half;
             boxes.push_back((ranges.clone(), turn + 1));
         }
     }
     if boxes.is_empty() { Answer::Impossible } else { Answer::Undecided }
+}
+
+/// Halves the dividend with the fewest values, if it has few, down to single ones. Ranges say little of quotients
+/// until then, and the circuit of a division is large.
+pub(super) fn exhaust(question: &Question, ranges: &[Range]) -> Answer {
+    let span = |at: &usize| ranges[*at].most.abs_diff(ranges[*at].least);
+    let few = question.dividends().into_iter().filter(|at| (1..MOST_EXHAUSTED).contains(&span(at)));
+    let Some(at) = few.min_by_key(span) else { return Answer::Undecided };
+    let mut boxes = vec![ranges.to_vec()];
+    for _ in 0..EXHAUSTING_BOXES {
+        let Some(mut ranges) = boxes.pop() else { return Answer::Impossible };
+        if question.narrow(&mut ranges).is_none() {
+            continue;
+        }
+        let Range { least, most } = ranges[at];
+        if least == most {
+            let solution = descend(question, &ranges, &question.variables, Sort::plainest);
+            return solution.map_or(Answer::Undecided, Answer::Possible);
+        }
+        for half in halves(ranges[at], least + (most - least) / 2).into_iter().rev() {
+            ranges[at] = half;
+            boxes.push(ranges.clone());
+        }
+    }
+    Answer::Undecided
+}
+
+/// The parts of a range up to `middle` and beyond it, the one nearer to zero first.
+fn halves(Range { least, most }: Range, middle: i128) -> [Range; 2] {
+    let halves = [Range::new(least, middle), Range::new(middle + 1, most)];
+    if middle < 0 { [halves[1], halves[0]] } else { halves }
 }
 
 /// The last number of the lower part. Signs are parted first and then sizes, as products depend on those most.
