@@ -21,6 +21,7 @@ mod run;
 mod sections;
 mod shapes;
 mod sound;
+mod steps;
 pub mod wording;
 
 pub use frame::{Entry, POLICY, index};

@@ -24,6 +24,9 @@ pub fn seconds(seconds: f64) -> String {
 
 /// Users' text with its control characters spelled out, so that it keeps to its line and cannot steer a terminal.
 pub fn printable(text: &str) -> String {
+    if !text.contains(char::is_control) {
+        return text.to_owned();
+    }
     let shown = |c: char| if c.is_control() { Left(c.escape_default()) } else { Right(std::iter::once(c)) };
     text.chars().flat_map(shown).collect()
 }
@@ -36,23 +39,6 @@ pub(crate) fn plain(value: &Value) -> String {
 /// "OS=Linux, Browser=Firefox".
 pub(crate) fn settings(values: &Values) -> String {
     values.iter().map(|(name, value)| format!("{name}={}", plain(value))).join(", ")
-}
-
-/// A step of a machine's test, or an output: "coin(cents=50)".
-pub(crate) fn event(step: &Value) -> String {
-    let delay = step["after"].as_number().map(|delay| format!("after {delay} ms"));
-    let arguments = match &step["args"] {
-        Value::Null => None,
-        Value::Object(named) => (!named.is_empty()).then(|| format!("({})", settings(named))),
-        other => Some(format!("({other})")),
-    };
-    let name = step["event"].as_str().map(|name| format!("{name}{}", arguments.unwrap_or_default()));
-    delay.into_iter().chain(name).join(" ")
-}
-
-/// "coin → choose(drink=2)".
-pub(crate) fn events(steps: &[Value]) -> String {
-    steps.iter().map(event).join(" → ")
 }
 
 /// At most `most` characters, and a mark if there were more.

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::tone;
-use crate::wording::{Values, counted, events, number, plain, settings};
+use crate::steps::events_in;
+use crate::wording::{Values, counted, number, plain, settings};
 use crate::{Card, Role, Tests};
 
 /// The value of a machine's test that holds its events.
@@ -80,8 +81,8 @@ fn spelled(values: &Values, tests: &Tests, holder: Option<usize>) -> Vec<(String
     let spell = |(name, value): (&String, &Value)| {
         let own = holder.and_then(|test| tests.get(test.checked_sub(1)?, Role::Input, name));
         let own = own.filter(|own| value.is_number() && own.trim_start_matches('~').parse().ok() == value.as_f64());
-        let steps = value.as_array().filter(|own| name == STEPS && own.iter().all(|step| step["event"].is_string()));
-        (name.clone(), own.map(str::to_owned).or(steps.map(|own| events(own))).unwrap_or_else(|| plain(value)))
+        let steps = (name == STEPS).then(|| events_in(value)).flatten();
+        (name.clone(), own.map(str::to_owned).or(steps).unwrap_or_else(|| plain(value)))
     };
     values.iter().map(spell).collect()
 }

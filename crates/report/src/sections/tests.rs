@@ -7,14 +7,14 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Drawing;
 use crate::Error;
 use crate::frame::data;
 use crate::page::parse;
-use crate::wording::{event, events, number, plain, printable};
+use crate::steps::{Step, events};
+use crate::wording::{number, plain, printable};
 
 /// Further tests are counted and not listed.
 const MOST_CELLS: usize = 20_000_000;
@@ -87,7 +87,7 @@ struct Listed<'j> {
     rules: IndexMap<String, Vec<usize>>,
     #[serde(default)]
     machine: String,
-    steps: Option<Vec<Value>>,
+    steps: Option<Vec<Step>>,
 }
 
 /// Numbers keep all their digits.
@@ -96,16 +96,6 @@ fn cell(value: &RawValue) -> Cow<'_, str> {
         Some(text) if text.contains('\\') => plain(&serde_json::from_str(value.get()).unwrap_or_default()).into(),
         text => text.unwrap_or(value.get()).into(),
     }
-}
-
-/// "2. coin(cents=50): in Paid, sends beep".
-fn step(step: &Value, number: usize) -> String {
-    let expected = |key: &str, verb: &str, words: fn(&Value) -> String| {
-        let all = step["expect"][key].as_array().filter(|own| !own.is_empty())?;
-        Some(format!("{verb} {}", all.iter().map(words).join(", ")))
-    };
-    let parts = [expected("states", "in", plain), expected("outputs", "sends", event)];
-    format!("{number}. {}: {}", event(step), parts.into_iter().flatten().join("; "))
 }
 
 impl Tests {
@@ -135,7 +125,7 @@ impl Tests {
                 tests.set(at, Role::Input, "machine", &test.machine);
                 tests.set(at, Role::Input, "steps", &steps.len().to_string());
                 tests.set(at, Role::Input, "events", &events(steps));
-                tests.set_detail(at, &steps.iter().zip(1..).map(|(own, number)| step(own, number)).join("\n"));
+                tests.set_detail(at, &steps.iter().zip(1..).map(|(own, number)| own.line(number)).join("\n"));
             }
             tests.set(at, Role::Note, Tests::ID, &test.id);
         }

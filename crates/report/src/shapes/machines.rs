@@ -5,24 +5,37 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use crate::page::parse;
-use crate::wording::{counted, events, number};
+use crate::page::{damaged, parse};
+use crate::steps::events_in;
+use crate::wording::{counted, number};
 use crate::{Card, Cards, Curves, Error, Line, Machine, Page, Reach, Shape, State, Tests, Tone, Transition};
 
 #[derive(Deserialize)]
-struct Document {
+struct Document<'j> {
     machines: Vec<Listed>,
     #[serde(default)]
     goal: String,
     /// A list for `gen`, and a number for `cover`.
+    #[serde(borrow)]
+    tests: Option<&'j RawValue>,
     #[serde(default)]
-    tests: Value,
-    #[serde(default)]
-    walks: Vec<Value>,
+    walks: Vec<Walk>,
     #[serde(default)]
     invalid: Vec<usize>,
     findings: Option<Vec<Finding>>,
+}
+
+/// A test, or a part of one.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Walk {
+    machine: String,
+    transitions: Vec<String>,
+    states: Vec<String>,
+    start: Option<Box<Walk>>,
+    steps: Vec<Walk>,
 }
 
 #[derive(Deserialize)]
@@ -47,15 +60,9 @@ struct Edge {
     source: Option<String>,
     targets: Vec<String>,
     label: String,
-    #[serde(flatten)]
-    place: Place,
-    status: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Place {
     file: Option<String>,
     line: Option<usize>,
+    status: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -64,8 +71,8 @@ struct Finding {
     machine: String,
     message: String,
     fault: Option<bool>,
-    #[serde(flatten)]
-    place: Place,
+    file: Option<String>,
+    line: Option<usize>,
     #[serde(default)]
     witness: Value,
 }
@@ -73,23 +80,16 @@ struct Finding {
 /// By a machine's name and the id of one of its transitions or states, the number of the first test that meets that.
 type Firsts<'j> = HashMap<(&'j str, &'j str), usize>;
 
-impl Place {
-    fn words(&self) -> String {
-        let line = self.line.filter(|&line| line > 0).map(|line| line.to_string());
-        self.file.iter().chain(&line).join(":")
-    }
+fn site(file: &Option<String>, line: Option<usize>) -> String {
+    let line = line.filter(|&line| line > 0).map(|line| line.to_string());
+    file.iter().chain(&line).join(":")
 }
 
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn firsts<'j>(walks: &'j [Value], ids_of: impl Fn(&'j Value) -> &'j Value) -> Firsts<'j> {
+fn firsts<'j>(walks: &'j [Walk], ids_of: impl Fn(&'j Walk) -> &'j Vec<String>) -> Firsts<'j> {
     let mut firsts = Firsts::new();
     for (walk, number) in walks.iter().zip(1..) {
-        let steps = [walk, &walk["start"]].into_iter().chain(items(&walk["steps"]));
-        for id in steps.flat_map(|step| items(ids_of(step))).filter_map(Value::as_str) {
-            firsts.entry((walk["machine"].as_str().unwrap_or_default(), id)).or_insert(number);
+        for id in [walk].into_iter().chain(walk.start.as_deref()).chain(&walk.steps).flat_map(&ids_of) {
+            firsts.entry((&walk.machine, id)).or_insert(number);
         }
     }
     firsts
@@ -97,8 +97,9 @@ fn firsts<'j>(walks: &'j [Value], ids_of: impl Fn(&'j Value) -> &'j Value) -> Fi
 
 pub(super) fn add(page: &mut Page, json: &[u8]) -> Result<(), Error> {
     let Document { machines, goal, tests, walks, invalid, findings } = parse("the JSON", json)?;
-    let walks = if tests.is_array() { items(&tests) } else { &walks };
-    let (taken, entered) = (firsts(walks, |step| &step["transitions"]), firsts(walks, |step| &step["states"]));
+    let tests = tests.map(RawValue::get).filter(|list| list.starts_with('['));
+    let walks = tests.map_or(Ok(walks), serde_json::from_str).map_err(damaged("the JSON"))?;
+    let (taken, entered) = (firsts(&walks, |step| &step.transitions), firsts(&walks, |step| &step.states));
     let machines = machines.iter().map(|listed| machine(listed, &taken, &entered)).collect_vec();
     let (noun, reaches): (_, Vec<_>) = match goal.as_str() {
         "states" => ("state", machines.iter().flat_map(|own| &own.states).map(|own| own.reach).collect()),
@@ -133,7 +134,7 @@ pub(super) fn add(page: &mut Page, json: &[u8]) -> Result<(), Error> {
         page.add(Curves::over_tests("Coverage", noun, met + missing, vec![line], walks.len()));
     }
     machines.into_iter().for_each(|own| page.add(own));
-    if tests.is_array() {
+    if tests.is_some() {
         page.add(Tests::of_suite(json)?);
     }
     Ok(())
@@ -166,7 +167,14 @@ fn machine(listed: &Listed, taken: &Firsts, entered: &Firsts) -> Machine {
         });
         let targets = edge.targets.iter().filter_map(|id| places.get(id).copied()).collect();
         let reach = reach(&edge.status, taken, &edge.id);
-        Transition { id: edge.id.clone(), source, targets, label: edge.label.clone(), place: edge.place.words(), reach }
+        Transition {
+            id: edge.id.clone(),
+            source,
+            targets,
+            label: edge.label.clone(),
+            place: site(&edge.file, edge.line),
+            reach,
+        }
     };
     // A walk begins at a dot of its own, and needs no second one.
     let is_needless = |edge: &Edge| {
@@ -189,7 +197,7 @@ fn card(finding: &Finding, names_machine: bool) -> Card {
         },
         ..Card::default()
     };
-    card.add_fact("Where", finding.place.words());
-    card.add_fact("After", events(items(&finding.witness["steps"])));
+    card.add_fact("Where", site(&finding.file, finding.line));
+    card.add_fact("After", events_in(&finding.witness["steps"]).unwrap_or_default());
     card
 }
