@@ -29,6 +29,9 @@ use crate::survey::{Reach, Survey};
 const BUDGET: usize = 12_000_000;
 const PATIENCE: usize = 60;
 
+/// A tour is near the lower bound if it has at most one step more in so many.
+const NEAR_BOUND: u64 = 8;
+
 /// How many links A* may try, before the local search and after it.
 const FIRST_EXACT_BUDGET: usize = 100_000;
 const EXACT_BUDGET: usize = 1_500_000;
@@ -130,8 +133,11 @@ fn solve(task: &Task, random: &mut Random) -> Solution {
         }
         let gain = best.as_ref().map_or(std::cmp::Ordering::Less, |best| task.cost(&tour).cmp(&task.cost(best)));
         idle = if gain.is_lt() { 0 } else { idle + 1 };
-        let is_done =
-            task.cost(&tour) <= least || round > 0 && work + paths.work + outline.work >= BUDGET || idle >= PATIENCE;
+        // Greed gets its turn even beyond the budget, unless it has little to gain and would not fit.
+        let (spent, is_near) =
+            (work + paths.work + outline.work, task.cost(&tour) <= least + least % RESTART / NEAR_BOUND);
+        let is_spent = if round == 0 { is_near && 2 * spent >= BUDGET } else { spent >= BUDGET };
+        let is_done = task.cost(&tour) <= least || is_spent || idle >= PATIENCE;
         if gain.is_le() {
             best = Some(tour);
         }

@@ -4,21 +4,27 @@ use itertools::Itertools;
 use rand::seq::SliceRandom;
 
 use super::paths::Paths;
-use super::task::{START, Task};
+use super::task::{END, START, Task};
 use super::{Random, flow};
 
-/// After this many rounds of patching, the required links are joined among themselves, which always ends it.
+/// After so many rounds of patching, or so much work, the parts are kept as they are and joined, which ends it.
 const MOST_ROUNDS: usize = 12;
+const MOST_WORK: usize = super::BUDGET / 4;
 
 pub fn tour(task: &Task, mut required: Vec<usize>, random: &mut Random, work: &mut usize) -> Vec<usize> {
+    let start = *work;
     for round in 0.. {
         let times = flow::balance(task, &required, work);
         let tour = circuit(task, &times, random);
         if tour.len() == times.iter().sum::<usize>() {
             return tour;
         }
-        let links =
-            if round < MOST_ROUNDS { times.iter().positions(|&times| times > 0).collect() } else { required.clone() };
+        let mut links = times.iter().positions(|&times| times > 0).collect_vec();
+        if round >= MOST_ROUNDS || *work - start > MOST_WORK {
+            // Where tests end stays open.
+            links.retain(|&link| task.links[link].from != END && task.links[link].to != END);
+            required.clone_from(&links);
+        }
         let mut paths = Paths::new(task);
         let bridges = bridges(task, &links, &mut paths, random);
         *work += paths.work;
