@@ -1,6 +1,7 @@
 //! Timers and the clock.
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::{Bound, Configuration, Halt, Input, Interpreter, Message, Question, Run, Timer, script};
 use crate::code::{OpaqueId, UNSOLVED};
@@ -61,23 +62,28 @@ impl Run<'_, '_> {
             self.obscure_timers(&message.event, UNSOLVED);
             return Ok(Value::Unknown(UNSOLVED));
         }
-        let configuration = &self.step.configuration;
-        self.within(Bound::Timers, configuration.timers.len() + 1)?;
-        // Numbers are used again, or no two configurations would be alike; but not while a variable could cancel by one.
-        fn holds(value: &Value, handle: &Value) -> bool {
-            value == handle || value.parts().any(|part| holds(part, handle))
-        }
-        let held = configuration
-            .variables
-            .iter()
-            .chain(&self.locals)
-            .chain(configuration.timers.iter().map(|own| &own.handle));
-        let mut fresh = (FIRST_HANDLE..).map(Value::Int).filter(|new| !held.clone().any(|value| holds(value, new)));
-        let handle = if *handle == Value::Undefined { fresh.next().unwrap_or_default() } else { handle.clone() };
+        self.within(Bound::Timers, self.step.configuration.timers.len() + 1)?;
+        let handle = if *handle == Value::Undefined { self.fresh_handle() } else { handle.clone() };
         let left = delay.is_concrete().then(|| script::to_number(delay).ceil() as u64);
         self.step.racing.extend(left.filter(|_| !self.older.is_empty()));
         self.add_timer(Timer { message, left, period: repeats.then_some(left), handle: handle.clone(), doubt: None });
         Ok(handle)
+    }
+
+    /// Numbers are used again, or no two configurations would be alike; but not while a variable could cancel by one.
+    fn fresh_handle(&self) -> Value {
+        fn collect(value: &Value, taken: &mut SmallVec<[i128; 16]>) {
+            match value {
+                &Value::Int(number @ FIRST_HANDLE..) => taken.push(number),
+                Value::List(_) | Value::Record(_) => value.parts().for_each(|part| collect(part, taken)),
+                _ => {}
+            }
+        }
+        let (Configuration { variables, timers, .. }, mut taken) = (&self.step.configuration, SmallVec::new());
+        let held = variables.iter().chain(&self.locals).chain(timers.iter().map(|own| &own.handle));
+        held.for_each(|value| collect(value, &mut taken));
+        taken.sort_unstable();
+        Value::Int(taken.into_iter().fold(FIRST_HANDLE, |free, number| free + i128::from(number == free)))
     }
 
     fn add_timer(&mut self, timer: Timer) {
