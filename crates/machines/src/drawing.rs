@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use itertools::Itertools;
-use serde_json::{Value as Json, json};
+use serde::Serialize;
 
 use crate::goal::Obligation;
 use crate::machine::{Guard, Machine, ROOT, StateId, StateKind, Transition, TransitionKind};
@@ -90,6 +90,40 @@ struct Arrow {
     style: Option<(&'static str, bool)>,
 }
 
+#[derive(Serialize)]
+struct Listed<'a> {
+    name: &'a str,
+    states: Vec<Vertex<'a>>,
+    transitions: Vec<Edge<'a>>,
+}
+
+#[derive(Serialize)]
+struct Vertex<'a> {
+    id: &'a str,
+    parent: Option<&'a str>,
+    kind: &'static str,
+    #[serde(flatten)]
+    standing: Standing<'a>,
+}
+
+#[derive(Serialize)]
+struct Edge<'a> {
+    id: &'a str,
+    kind: String,
+    source: Option<&'a str>,
+    targets: Vec<Option<&'a str>>,
+    label: String,
+    #[serde(flatten)]
+    standing: Standing<'a>,
+}
+
+#[derive(Serialize)]
+struct Standing<'a> {
+    file: &'a str,
+    line: usize,
+    status: Option<&'static str>,
+}
+
 impl Drawing<'_> {
     fn status(&self, obligation: Obligation) -> Option<&'static str> {
         Some(match (self.survey.reach.get(&obligation)?, self.covered) {
@@ -112,32 +146,28 @@ impl Drawing<'_> {
     }
 
     /// The states and transitions, each with its status.
-    pub fn json(&self) -> Json {
+    pub fn json(&self) -> impl Serialize {
         let machine = self.survey.machine();
-        let name = |state: StateId| (state != ROOT).then(|| &machine.states[state].name);
-        let states = machine.states.iter().enumerate().skip(1).map(|(at, state)| {
-            json!({
-                "id": state.name,
-                "parent": name(state.parent),
-                "kind": kind_name(state.kind),
-                "file": &*state.site.file,
-                "line": state.site.line,
-                "status": self.status(Obligation::State(at)),
-            })
+        let name = |state: StateId| (state != ROOT).then(|| &*machine.states[state].name);
+        let standing = |obligation| {
+            let site = machine.site_of(obligation);
+            Standing { file: &site.file, line: site.line, status: self.status(obligation) }
+        };
+        let states = machine.states.iter().enumerate().skip(1).map(|(at, state)| Vertex {
+            id: &state.name,
+            parent: name(state.parent),
+            kind: kind_name(state.kind),
+            standing: standing(Obligation::State(at)),
         });
-        let transitions = self.transitions().map(|(at, transition)| {
-            json!({
-                "id": transition.name,
-                "kind": format!("{:?}", transition.kind).to_lowercase(),
-                "source": name(transition.source),
-                "targets": transition.targets.iter().map(|&target| name(target)).collect_vec(),
-                "label": label(transition),
-                "file": &*transition.site.file,
-                "line": transition.site.line,
-                "status": self.status(Obligation::Transition(at)),
-            })
+        let transitions = self.transitions().map(|(at, transition)| Edge {
+            id: &transition.name,
+            kind: format!("{:?}", transition.kind).to_lowercase(),
+            source: name(transition.source),
+            targets: transition.targets.iter().map(|&target| name(target)).collect(),
+            label: label(transition),
+            standing: standing(Obligation::Transition(at)),
         });
-        json!({"name": machine.name, "states": states.collect::<Json>(), "transitions": transitions.collect::<Json>()})
+        Listed { name: &machine.name, states: states.collect(), transitions: transitions.collect() }
     }
 
     fn arrows(&self) -> Vec<Arrow> {

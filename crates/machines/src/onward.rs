@@ -1,16 +1,16 @@
 //! Lengthens a test by a small symbolic search from where it stands.
 //!
 //! A search from the start gets only a few steps deep where payloads multiply the states. Many small searches, each to
-//! the nearest thing that is left, get through a machine of any depth, and in few tests.
+//! some near thing that is left, get through a machine of any depth, and in few tests.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use itertools::Itertools;
 
 use crate::goal::Obligation;
 use crate::interpreter::Interpreter;
-use crate::machine::Machine;
+use crate::machine::{Machine, StateId};
 use crate::suite::Test;
 use crate::survey::FIRST_ROUND;
 use crate::tree::{Bounds, Scope, Tree};
@@ -28,6 +28,8 @@ pub(crate) struct Onward<'m> {
     /// Each search borrows it, as it takes long to make.
     interpreter: Option<Interpreter<'m>>,
     scope: Scope,
+    /// For each state, those from which a transition leads to it or into it.
+    sources: Vec<Vec<StateId>>,
     /// The symbolic states that all searches together may still take.
     allowance: usize,
     failures: usize,
@@ -38,7 +40,12 @@ impl<'m> Onward<'m> {
         let interpreter = Interpreter::new(machine);
         let scope = Scope::new(interpreter.deciding_variables(true), Bounds { states: FIRST_ROUND, steps: usize::MAX });
         let scope = Scope { withheld: machine.own_events.iter().cloned().collect(), is_modest: true, ..scope };
-        Onward { interpreter: Some(interpreter), scope, allowance, failures: 0 }
+        let mut sources = vec![Vec::new(); machine.states.len()];
+        for own in &machine.transitions {
+            let around = own.targets.iter().flat_map(|&target| machine.lineage(target));
+            around.for_each(|state| sources[state].push(own.source));
+        }
+        Onward { interpreter: Some(interpreter), scope, sources, allowance, failures: 0 }
     }
 
     pub fn has_given_up(&self) -> bool {
@@ -48,7 +55,8 @@ impl<'m> Onward<'m> {
     /// Adds steps for as long as they meet any of `sought`, and strikes what they meet.
     pub fn lengthen(&mut self, test: &mut Test<'m>, sought: &mut BTreeSet<Obligation>) {
         while !sought.is_empty() && test.steps() < LONGEST && !self.has_given_up() {
-            if !self.add_nearest(test, sought) {
+            // Breadth first is slower, but cannot be misled.
+            if ![true, false].into_iter().any(|is_guided| self.add_nearest(test, sought, is_guided)) {
                 self.failures += 1;
                 return;
             }
@@ -56,12 +64,13 @@ impl<'m> Onward<'m> {
         }
     }
 
-    fn add_nearest(&mut self, test: &mut Test<'m>, sought: &mut BTreeSet<Obligation>) -> bool {
+    fn add_nearest(&mut self, test: &mut Test<'m>, sought: &mut BTreeSet<Obligation>, is_guided: bool) -> bool {
         let (Some((_, end)), Some(interpreter)) = (test.moves.last(), self.interpreter.take()) else { return false };
         let mut last = test.moves.iter().rev().find_map(|own| own.1.transitions.last().copied());
         self.scope.minds_pairs = sought.last().is_some_and(|own| matches!(own, Obligation::Pair(..)));
         self.scope.resumes = Some((end.configuration.clone(), last));
         self.scope.sought = Some(sought.clone());
+        self.scope.distances = is_guided.then(|| self.distances(test.machine, sought));
         self.scope.bounds.states = FIRST_ROUND.min(self.allowance);
 
         let mut tree = Tree::grow(interpreter, &self.scope);
@@ -83,6 +92,23 @@ impl<'m> Onward<'m> {
             test.moves.truncate(length);
         }
         sought.len() < count
+    }
+
+    /// For each state, the fewest transitions of the diagram that lead to where something is sought.
+    fn distances(&self, machine: &Machine, sought: &BTreeSet<Obligation>) -> Vec<usize> {
+        let place = |own: &Obligation| match *own {
+            Obligation::State(state) => state,
+            Obligation::Transition(first) | Obligation::Pair(first, _) => machine.transitions[first].source,
+        };
+        let mut distances = vec![machine.states.len(); machine.states.len()];
+        let mut open: VecDeque<_> = sought.iter().map(|own| (place(own), 0)).collect();
+        while let Some((state, distance)) = open.pop_front() {
+            if distance < distances[state] {
+                distances[state] = distance;
+                open.extend(self.sources[state].iter().map(|&source| (source, distance + 1)));
+            }
+        }
+        distances
     }
 
     /// Takes each test that still adds to `wanted`, and lengthens it.

@@ -12,7 +12,7 @@ use crate::onward::Onward;
 use crate::payloads::{Payloads, distinct};
 use crate::suite::Test;
 use crate::survey::{Doubt, FIRST_ROUND, Options, Reach};
-use crate::tree::{Bounds, Gap, Scope, Tree};
+use crate::tree::{Bounds, Scope, Tree};
 use crate::value::{Field, Name, Value};
 
 /// The findings of symbolic execution. Each list of inputs has the start first, and has been run on concrete values.
@@ -46,7 +46,7 @@ impl Solved {
             };
             let mut tree = Tree::grow(interpreter, &exact);
             solved.take_from(&mut tree);
-            let may_grow = tree.gaps().any(|gap| matches!(gap, Gap::States(_) | Gap::Work(_)));
+            let may_grow = tree.is_cut();
             if may_grow && states < most {
                 solved.go_onward(machine, most);
                 if options.goal == Goal::Pairs {
@@ -57,7 +57,7 @@ impl Solved {
                     solved.pairs = scopes.into_iter().find_map(|scope| Tree::possible_pairs(machine, scope));
                 }
             }
-            solved.prove(scope, &tree);
+            solved.prove(machine, scope, Some(&tree).filter(|tree| tree.is_as_large_as_coarse()));
             if solved
                 .sought(machine, options)
                 .map_or(!may_grow && solved.open(machine).is_empty(), |own| own.is_empty())
@@ -65,6 +65,15 @@ impl Solved {
                 break;
             }
         }
+        solved
+    }
+
+    /// What a tree shows that stopped at its bound, and what coarse ones of at most so many `states` rule out.
+    pub fn of_cut_tree(tree: &mut Tree, states: usize) -> Solved {
+        let mut solved = Solved::default();
+        solved.take_from(tree);
+        let narrow = tree.narrow_variables(&tree.interpreter().deciding_variables(true));
+        solved.prove(tree.machine(), Scope::new(narrow, Bounds { states, steps: usize::MAX }), None);
         solved
     }
 
@@ -138,18 +147,25 @@ impl Solved {
     }
 
     /// Whatever a complete coarse tree lacks is impossible. If it is not complete, its counters are given up.
-    fn prove(&mut self, mut scope: Scope, exact: &Tree) {
-        let machine = exact.machine();
+    ///
+    /// The first such tree is not grown if another is `alike`.
+    fn prove(&mut self, machine: &Machine, mut scope: Scope, alike: Option<&Tree>) {
         let (open, bare) = (self.open(machine), Scope::bare(machine, scope.bounds));
+        if open.is_empty() {
+            return;
+        }
         self.reach.extend(Tree::coarse(machine, bare, &open).ruled_out(&open).map(|own| (own, Reach::Never)));
         for is_first in [true, false] {
             let open = self.open(machine);
-            let grown =
-                (!is_first || !exact.is_as_large_as_coarse()).then(|| Tree::coarse(machine, scope.clone(), &open));
-            let tree = grown.as_ref().unwrap_or(exact);
+            let tree = match alike.filter(|_| is_first) {
+                Some(alike) => alike,
+                None => &Tree::coarse(machine, scope.clone(), &open),
+            };
             let is_complete = tree.gaps().next().is_none();
             self.reach.extend(tree.ruled_out(&open).map(|obligation| (obligation, Reach::Never)));
-            for &obligation in open.iter().filter(|_| is_first) {
+            // A tree that lacks deciding variables would blame its own guesses.
+            let explains = tree.interpreter().deciding_variables(true).is_subset(&scope.kept);
+            for &obligation in open.iter().filter(|_| explains) {
                 let doubt = tree.reached.get(&obligation).and_then(|&step| tree.label(step).doubt());
                 if let Some(doubt) = doubt.filter(|_| self.is_unexplained(obligation)) {
                     self.reach.insert(obligation, Reach::Undecided(doubt));

@@ -60,7 +60,7 @@ impl Conditions {
         let (tree, deciding) = (self.seek(machine, bounds), Interpreter::new(machine).deciding_variables(true));
         let narrow = tree.narrow_variables(&deciding);
         // A coarse tree with all variables does not end where the exact one did not.
-        let has_ended = !tree.gaps().any(|gap| matches!(gap, Gap::States(_) | Gap::Work(_)));
+        let has_ended = !tree.is_cut();
         for kept in [narrow].into_iter().chain(has_ended.then_some(deciding)).dedup() {
             if !is_done(self) {
                 self.rule_out(machine, Scope::new(kept, bounds));

@@ -1,7 +1,10 @@
 //! Writes tests with what they expect.
 
 use fewest_model::{OwnColumn, Space, Suite, SuiteFormat, WriteError, test_ids};
+use indexmap::IndexMap;
 use itertools::Itertools;
+use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
 use super::{Test, arguments, expectation, request};
@@ -58,7 +61,7 @@ impl Test<'_> {
 }
 
 /// The content of a file that holds the tests. JSON also gets the fields of the object `head`.
-pub fn write(tests: &[Test], format: SuiteFormat, head: Json) -> Result<Vec<u8>, WriteError> {
+pub fn write(tests: &[Test], format: SuiteFormat, head: impl Serialize) -> Result<Vec<u8>, WriteError> {
     if format.is_table() {
         return Suite::of_columns(columns(tests)).write(&Space::default(), format);
     }
@@ -67,8 +70,9 @@ pub fn write(tests: &[Test], format: SuiteFormat, head: Json) -> Result<Vec<u8>,
         let objects = objects.map(|object| object.replace("\n  ", "")).collect_vec();
         return Ok(fewest_model::github_matrix(&objects).into_bytes());
     }
-    let fields =
-        head.as_object().into_iter().flatten().map(|(name, field)| format!("{}:{field},\n", json!(name))).join("");
+    let head = serde_json::to_string(&head).unwrap_or_default();
+    let fields: IndexMap<String, &RawValue> = serde_json::from_str(&head).unwrap_or_default();
+    let fields = fields.iter().map(|(name, field)| format!("{}:{field},\n", json!(name))).join("");
     Ok(format!("{{\"version\":{VERSION},\"kind\":\"machine\",{fields}\"tests\":[\n{}\n]}}\n", objects.format(",\n"))
         .into_bytes())
 }

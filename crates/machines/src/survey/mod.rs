@@ -27,6 +27,9 @@ pub(crate) const FIRST_ROUND: usize = 2000;
 const GROWTH: usize = 8;
 const SECOND_ROUND: usize = FIRST_ROUND * GROWTH;
 
+/// How many configurations a glance explores for each transition.
+const GLANCE_PER_TRANSITION: usize = 100;
+
 /// A variable that has had more values is taken for a counter, and left out of proofs.
 pub(crate) const MOST_VALUES: usize = 24;
 
@@ -130,19 +133,7 @@ impl<'m> Survey<'m> {
         };
         let payloads = &mut solved.payloads(&conditions.inputs(), Samples::new(machine));
         let view = View { kept, withheld: machine.own_events.iter().cloned().collect(), shifts: Vec::new() };
-        let mut survey = Survey {
-            untried: interpreter.untried(),
-            interpreter,
-            options,
-            graph: Graph::new(view),
-            reach: BTreeMap::new(),
-            is_exhaustive: true,
-            solved,
-            conditions,
-            impossible: None,
-            pairs: None,
-            overflow: Overflow::default(),
-        };
+        let mut survey = Survey { conditions, ..Survey::unexplored(interpreter, options, view, solved) };
         survey.explore(payloads, options.most_configurations);
         survey.widen(payloads);
         survey.probe();
@@ -153,6 +144,35 @@ impl<'m> Survey<'m> {
         survey
     }
 
+    /// What is known of the machine of a tree. If that stopped at its bound, no other search is made, but for short proofs.
+    pub fn beside(tree: &mut Tree<'m>, options: Options) -> Survey<'m> {
+        if !tree.is_cut() {
+            return Survey::new(tree.machine(), options);
+        }
+        let (machine, solved) =
+            (tree.machine(), Solved::of_cut_tree(tree, options.most_configurations.min(SECOND_ROUND)));
+        let met = solved.witnesses.keys().filter(|&&own| !Goal::Pairs.owes(own)).map(|&own| (own, Reach::Certain));
+        let rest = machine.obligations().filter_map(|own| Some((own, solved.reach.get(&own)?.clone())));
+        let reach = rest.chain(met).collect();
+        Survey { reach, ..Survey::unexplored(Interpreter::new(machine), options, View::default(), solved) }
+    }
+
+    fn unexplored(interpreter: Interpreter<'m>, options: Options, view: View, solved: Solved) -> Survey<'m> {
+        Survey {
+            untried: interpreter.untried(),
+            interpreter,
+            options,
+            graph: Graph::new(view),
+            reach: BTreeMap::new(),
+            is_exhaustive: false,
+            solved,
+            conditions: Conditions::default(),
+            impossible: None,
+            pairs: None,
+            overflow: Overflow::default(),
+        }
+    }
+
     /// The machine.
     pub fn machine(&self) -> &'m Machine {
         self.interpreter.machine
@@ -161,6 +181,9 @@ impl<'m> Survey<'m> {
     fn explore(&mut self, payloads: &mut Joined<Samples>, mut limit: usize) {
         let machine = self.machine();
         let mut most = limit.min(FIRST_ROUND + 4 * machine.states.len());
+        if self.glance(payloads, most) {
+            return;
+        }
         loop {
             self.graph.grow(&self.interpreter, payloads, most);
             self.is_exhaustive = payloads.is_exhaustive();
@@ -186,6 +209,20 @@ impl<'m> Survey<'m> {
             }
             most = limit.min(most.saturating_mul(GROWTH));
         }
+    }
+
+    /// Explores in proportion to a small machine, and says whether that reaches all. With sampled payloads no walk is
+    /// proved shortest, so there is little to gain from more.
+    fn glance(&mut self, payloads: &mut Joined<Samples>, most: usize) -> bool {
+        let (machine, options) = (self.machine(), self.options);
+        let few = GLANCE_PER_TRANSITION * machine.transitions.len();
+        if few >= most || options.is_thorough || options.goal == Goal::Pairs || machine.guards.is_some() {
+            return false;
+        }
+        self.graph.grow(&self.interpreter, payloads, few);
+        self.is_exhaustive = payloads.is_exhaustive();
+        self.judge();
+        !self.is_exhaustive && !self.has_doubts()
     }
 
     /// Whether the solver has found a way to all that is wanted and that the graph lacks.
@@ -261,6 +298,10 @@ impl<'m> Survey<'m> {
         open.retain(|own| !self.solved.witnesses.contains_key(own));
         let mut impossible = BTreeSet::new();
         let bounds = Bounds { states: self.options.most_configurations.min(SECOND_ROUND), steps: usize::MAX };
+        // A complete tree has a node for each thing that a step can do.
+        if open.is_empty() || self.graph.labels().filter(|label| label.doubt().is_none()).count() > bounds.states {
+            return impossible;
+        }
         for scope in [Scope::bare(machine, bounds), Scope::new(self.narrow_variables(), bounds)] {
             impossible.extend(Tree::coarse(machine, scope, &open).ruled_out(&open));
             open.retain(|own| !impossible.contains(own));

@@ -1,6 +1,6 @@
-//! Builds the tree breadth first.
+//! Builds the tree.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,11 +9,12 @@ use fixedbitset::FixedBitSet;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::frontier::{Frontier, Open};
 use super::paths::Paths;
 use super::state::{Held, Key, Projections};
 use super::subsume::Subsumers;
 use super::{Bounds, Gap, Move, Node, ROOT, Tree, payload};
-use crate::code::{OpaqueId, UNDECIDED, UNSOLVED};
+use crate::code::{UNDECIDED, UNSOLVED};
 use crate::goal::{Goal, Obligation};
 use crate::graph::Label;
 use crate::interpreter::{Configuration, FaultKind, Input, Interpreter, Step, Timer};
@@ -48,6 +49,8 @@ pub(crate) struct Scope {
     pub sought: Option<BTreeSet<Obligation>>,
     /// Whether it ends as soon as one of them has.
     pub is_modest: bool,
+    /// If given, it heads for them: each state of the machine is so far from one.
+    pub distances: Option<Vec<usize>>,
     /// What stands in the place of the start: a configuration, and the transition that led there.
     pub resumes: Option<(Configuration, Option<TransitionId>)>,
 }
@@ -73,23 +76,16 @@ impl Scope {
             frees_variables: false,
             sought: None,
             is_modest: false,
+            distances: None,
             resumes: None,
         }
     }
 }
 
-/// A node that is yet to be expanded.
-struct Open {
-    node: u32,
-    configuration: Configuration,
-    last: Option<TransitionId>,
-    guess: Option<OpaqueId>,
-}
-
 struct Grower<'a, 'm> {
     tree: Tree<'m>,
     scope: &'a Scope,
-    open: VecDeque<Open>,
+    open: Frontier<'a>,
     subsumers: Subsumers,
     texts: Vec<Value>,
     do_texts_matter: bool,
@@ -140,15 +136,12 @@ impl<'m> Tree<'m> {
             faults: IndexMap::new(),
             overlaps: IndexMap::new(),
         };
+        let last = scope.resumes.as_ref().and_then(|own| own.1);
+        let first = Open { node: ROOT, configuration: Configuration::default(), last, guess: None };
         let mut grower = Grower {
             tree,
             scope,
-            open: VecDeque::from([Open {
-                node: ROOT,
-                configuration: Configuration::default(),
-                last: scope.resumes.as_ref().and_then(|own| own.1),
-                guess: None,
-            }]),
+            open: Frontier::new(first, scope.distances.as_deref()),
             subsumers: Subsumers::default(),
             texts: if scope.is_coarse { Vec::new() } else { payload::texts(machine, &scope.kept) },
             do_texts_matter,
@@ -159,7 +152,7 @@ impl<'m> Tree<'m> {
         };
         let free = scope.frees_variables.then(|| payload::any_variables(&mut grower.tree.paths.terms, machine));
         while let Some(mut open) =
-            grower.open.pop_front().filter(|_| grower.sought.as_ref().is_none_or(|own| !own.is_empty()))
+            grower.open.pop().filter(|_| grower.sought.as_ref().is_none_or(|own| !own.is_empty()))
         {
             free.iter().for_each(|free| open.configuration.variables.clone_from(free));
             let first = grower.tree.nodes.len() as u32;
@@ -225,11 +218,11 @@ impl Grower<'_, '_> {
                 _ => interpreter.step(&open.configuration, sent, paths),
             };
             let mut held = Held::new();
-            self.scope.kept.ones().for_each(|at| step.configuration.variables[at].collect_terms(&mut held));
-            if !held.is_empty() && step.fault.is_none() {
-                paths.settle_choices(&held);
+            if step.fault.is_none() {
+                self.scope.kept.ones().for_each(|at| step.configuration.variables[at].collect_terms(&mut held));
             }
-            self.work += WORK_PER_STEP + u64::from(step.work);
+            let cases = paths.settle(held);
+            self.work += WORK_PER_STEP * cases.len() as u64 + u64::from(step.work);
             // An event that is dropped is worth a test, but a walk cannot take an edge that is not enabled.
             let is_refused = interpreter.machine.semantics == Semantics::Walk && step.transitions.is_empty();
             if !is_refused
@@ -237,7 +230,9 @@ impl Grower<'_, '_> {
                 || step.fault.is_some()
                 || open.node == ROOT
             {
-                self.add(open, input, step)?;
+                for (step, &case) in std::iter::repeat_n(step, cases.len()).zip(&cases) {
+                    self.add(open, input, step, case)?;
+                }
             }
             if !self.tree.paths.advance() {
                 return Ok(());
@@ -247,7 +242,7 @@ impl Grower<'_, '_> {
         Ok(())
     }
 
-    fn add(&mut self, open: &Open, input: u32, step: Step) -> Result<(), Gap> {
+    fn add(&mut self, open: &Open, input: u32, step: Step, condition: Term) -> Result<(), Gap> {
         let Step { configuration, transitions, entered, outputs, fault, overlaps, guess, notes, racing, .. } = step;
         let (tree, scope) = (&mut self.tree, self.scope);
         let is_vague = |timer: &Timer| timer.left.is_none() && timer.doubt.is_none();
@@ -260,7 +255,7 @@ impl Grower<'_, '_> {
         }
         let last = transitions.last().copied().or(open.last).filter(|_| scope.minds_pairs);
         let label = tree.labels.insert_full(Label { transitions, entered, guess, fault, notes }).0 as u32;
-        let arrival = Move { from: open.node, input, label, condition: tree.paths.path.condition };
+        let arrival = Move { from: open.node, input, label, condition };
         for pair in overlaps.into_iter().filter(|_| guess.is_none()) {
             tree.overlaps.entry(pair).or_insert(arrival);
         }
@@ -336,8 +331,9 @@ impl Grower<'_, '_> {
         }
         let state = states.len() as u32;
         self.subsumers.add(&key, state, paths.always);
-        states.insert(key, open.node);
-        self.open.push_back(open);
+        let node = open.node;
+        self.open.push(open, &key.configuration);
+        states.insert(key, node);
         (state, projection)
     }
 }

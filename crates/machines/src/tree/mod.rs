@@ -5,6 +5,7 @@
 //! ever can be finite. A leaf holds only what ranking needs; its test is solved when it is asked for.
 
 mod drawing;
+mod frontier;
 mod grow;
 mod order;
 mod paths;
@@ -118,7 +119,7 @@ pub struct Tree<'m> {
     projections: Projections,
     templates: Vec<Template>,
     labels: IndexSet<Label, FxBuildHasher>,
-    /// Breadth first.
+    /// Each after its parent.
     nodes: Vec<Node>,
     /// The distinct states, each with the node that had it first.
     states: IndexMap<Key, u32, FxBuildHasher>,
@@ -210,6 +211,11 @@ impl<'m> Tree<'m> {
         let mut narrow = FixedBitSet::with_capacity(self.machine().variables.len());
         narrow.extend(kept.ones().filter(|&at| distinct(values(at)).nth(MOST_VALUES).is_none()));
         narrow
+    }
+
+    /// Whether it stopped at its bound of states or of work.
+    pub(crate) fn is_cut(&self) -> bool {
+        self.gaps().any(|gap| matches!(gap, Gap::States(_) | Gap::Work(_)))
     }
 
     /// Whether it stopped at its bound and nothing else sets it apart from a coarse tree, which would stop there too.

@@ -7,7 +7,7 @@ use fewest_machines::interpreter::{Guesses, Input, Interpreter};
 use fewest_machines::machine::{Machine, payload};
 use fewest_machines::read::Model;
 use fewest_machines::suite::Test;
-use fewest_machines::survey::{Options, Reach, Survey};
+use fewest_machines::survey::{Doubt, Options, Reach, Survey};
 use fewest_machines::tree::{Bounds, Gap, Tree};
 use fewest_machines::value::Value;
 use fewest_rank::Technique;
@@ -45,11 +45,12 @@ fn random_capsule(random: &mut Random) -> Machine {
     let transitions = (0..random.random_range(4..9)).map(|at| {
         let guard = if random.random() { test(random) } else { format!("{} && {}", test(random), test(random)) };
         let guard = if kind == "K" { guard } else { format!("{IS_MEMBER} && {guard}") };
-        let action = match random.random_range(0..5) {
+        let action = match random.random_range(0..6) {
             0 => "x = *rtdata;".to_owned(),
             1 => format!("if (x < 9 && *rtdata > 0) x += *rtdata; else p.o({}).send();", number(random)),
             2 => format!("y = {} % 3;", number(random)),
             3 => format!("if ({}) y = x;", test(random)),
+            4 => format!("x = {} / 2 % 5; y = (y + *rtdata) % 4;", number(random)),
             _ => "p.o(x).send();".to_owned(),
         };
         let (from, to, event) =
@@ -104,8 +105,12 @@ fn random_capsules_agree_with_trying_every_payload() {
                 assert!(path.len() == run.moves.len() + 1 || leaves.contains(path.last().unwrap()), "{machine:?}");
             }
         }
-        let survey = Survey::new(&machine, Options { most_configurations: 2000, ..Options::default() });
+        let options = Options { most_configurations: 2000, ..Options::default() };
+        let survey = Survey::new(&machine, options);
+        let hasty = Survey::beside(&mut Tree::new(&machine, Bounds { states: 6, ..BOUNDS }), options);
         for obligation in machine.obligations() {
+            let wrong = if reachable.contains(&obligation) { Reach::Never } else { Reach::Certain };
+            assert_ne!(hasty.reach[&obligation], wrong, "{machine:?}");
             match &survey.reach[&obligation] {
                 Reach::Never => unreachable += 1,
                 Reach::Undecided(_) => open += 1,
@@ -181,6 +186,43 @@ fn a_sum_of_payloads_is_subsumed_and_a_counter_meets_the_bound() {
     let gaps = |bounds| Tree::new(&machine, bounds).gaps().cloned().collect_vec();
     assert_eq!([gaps(BOUNDS), gaps(Bounds { steps: 4, ..BOUNDS })], [[Gap::States(3000)], [Gap::Steps(4)]]);
     assert!(findings(&machine).iter().all(|own| !own.starts_with("unreachable")));
+}
+
+#[test]
+fn a_stored_remainder_falls_into_its_values_and_so_its_tree_ends() {
+    let turn = "S -> S on p.a when `*rtdata >= 0 && *rtdata < 1000` `dial = (dial + *rtdata / 100) % 5;`;";
+    let machine =
+        capsule("int", "int dial = 0;", &format!("state S, T; initial -> S; {turn} S -> T on p.b[`dial == 4`];"));
+    let mut tree = Tree::new(&machine, BOUNDS);
+    // The root, the start and T; and in each of five positions five turns, a refused turn and `b`.
+    assert_eq!((tree.size(), tree.gaps().count()), (2 + 5 * 7, 0));
+    let dial = |leaf| tree.test(leaf).unwrap().moves.pop().unwrap().1.configuration.variables[0].clone();
+    let dials: HashSet<_> = Tree::new(&machine, BOUNDS).leaves().map(dial).collect();
+    assert_eq!(dials, (0..5).map(Value::Int).collect());
+}
+
+#[test]
+fn beside_a_tree_that_stopped_at_its_bound_the_rest_is_ruled_out_or_put_down_to_that() {
+    let states = "state S, T; initial -> S; up: S -> S on p.a `count++;`; far: S -> T on p.b[`count > 50000`];
+                  never: S -> T on p.b[`*rtdata > 5 && *rtdata < 3`];";
+    let machine = capsule("int", "long count = 0;", states);
+    let survey = Survey::beside(&mut Tree::new(&machine, BOUNDS), Options::default());
+    let reach = |name| survey.reach.iter().find(|own| machine.name_of(*own.0) == name).unwrap().1.clone();
+    let beyond = Reach::Undecided(Doubt::Tree(Gap::States(3000)));
+    assert_eq!(["up", "far", "never"].map(reach), [Reach::Certain, beyond, Reach::Never]);
+}
+
+#[test]
+fn a_guard_on_a_deep_counter_is_met_among_many_that_distract() {
+    // No one event that is repeated gets there, as each step must name the count.
+    let count = |at| format!("S -> S on p.a[`*rtdata == 10 * n{at} + {at}`] `n{at}++;`;");
+    let states = format!(
+        "state S, T; initial -> S; {} S -> T on p.b[`n0 == 9 && n1 + n2 + n3 + n4 < 99`];",
+        (0..5).map(count).join(" ")
+    );
+    let machine = capsule("int", "int n0 = 0, n1 = 0, n2 = 0, n3 = 0, n4 = 0;", &states);
+    let survey = Survey::new(&machine, Options { most_configurations: 2500, ..Options::default() });
+    assert!(survey.reach.values().all(|reach| *reach == Reach::Certain), "{:?}", survey.reach);
 }
 
 #[test]

@@ -106,10 +106,11 @@ fn walk_machines(arguments: &Arguments, model: &fewest::machines::read::Model) -
     arguments.ignore_search("state machines");
     let ((destination, pages), diagram) = (output.open(named)?, output.diagram());
     let format = diagram.is_none().then(|| output.format(&destination, None)).transpose()?.unwrap_or_default();
-    let surveys = named.machines.survey(model, options);
+    let mut trees = named.machines.trees(model, plan.is_some());
+    let surveys = named.machines.survey_beside(model, &mut trees, options);
     let kept = keep.as_deref().map(|path| machines::still_valid(model, &surveys, path, output.output.as_deref()));
     let kept = kept.transpose()?.unwrap_or_default();
-    let chosen = machines::generate::Chosen::generate(&surveys, plan.as_ref(), &kept, flags.most())?;
+    let chosen = machines::generate::Chosen::generate(&surveys, plan.as_ref(), trees, &kept, flags.most())?;
     destination.write(&diagram.map_or_else(|| chosen.write(format), |diagram| Ok(chosen.draw(diagram)))?)?;
     let page = named.page("gen", &chosen.account, chosen.verdict() == Verdict::AllIsWell);
     machines::report(pages, page, || chosen.write(SuiteFormat::Json))?;

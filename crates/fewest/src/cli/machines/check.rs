@@ -64,7 +64,7 @@ fn json(surveys: &[Survey], findings: &[(&Survey, &Finding)]) -> Json {
         "findings": findings.iter().map(|(survey, finding)| finding.json(survey.machine())).collect::<Json>(),
         "bounds": surveys.iter().filter_map(bound).collect::<Json>(),
         "opaque_transitions": surveys.iter().map(opaque).collect::<Json>(),
-        "machines": super::drawings(surveys, None).iter().map(Drawing::json).collect::<Json>(),
+        "machines": super::drawings(surveys, None).iter().map(Drawing::json).collect_vec(),
     })
 }
 

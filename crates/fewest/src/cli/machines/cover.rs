@@ -42,7 +42,8 @@ pub fn run(
 ) -> Result<Verdict, Failure> {
     let (is_leaves, goal) = (matches!(goal.goal, Some(flags::goal::Goal::Leaves)), goal.for_machines()?);
     refuse(&[named.machines.for_leaves()][..usize::from(!is_leaves)], "is for --goal leaves")?;
-    let surveys = named.machines.survey(model, Options { goal, ..Options::default() });
+    let mut trees = named.machines.trees(model, is_leaves);
+    let surveys = named.machines.survey_beside(model, &mut trees, Options { goal, ..Options::default() });
     let tests = super::read_tests(model, &surveys, suite, true)?;
     let covered = super::coverage(&surveys, tests.iter().map(|recorded| &recorded.test));
     super::warn_about_rest(&surveys, &covered, false);
@@ -59,7 +60,7 @@ pub fn run(
     let most_listed = outlets.most_listed();
     let measured = Measured { surveys: &surveys, goal, tests, covered, met, missing, most_listed };
     if is_leaves {
-        let leaves = cover_leaves::Measured::new(&surveys, named.machines.bounds(), &measured.tests);
+        let leaves = cover_leaves::Measured::new(&surveys, trees, &measured.tests);
         return measured.show_leaves(&leaves, diagram, outlets);
     }
     let output = match diagram {
@@ -152,7 +153,7 @@ impl Measured<'_, '_> {
             "unreachable": rest(|reach| *reach == Reach::Never),
             "undecided": rest(|reach| matches!(reach, Reach::Undecided(_))),
             "walks": self.tests.iter().map(walk).collect::<Json>(),
-            "machines": super::drawings(self.surveys, Some(&self.covered)).iter().map(Drawing::json).collect::<Json>(),
+            "machines": super::drawings(self.surveys, Some(&self.covered)).iter().map(Drawing::json).collect_vec(),
         })
     }
 

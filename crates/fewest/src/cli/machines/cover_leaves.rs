@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use fewest::machines::suite::Recorded;
 use fewest::machines::survey::Survey;
-use fewest::machines::tree::{Bounds, Tree};
-use itertools::Itertools;
+use fewest::machines::tree::Tree;
 use serde_json::{Value as Json, json};
 
 use super::leaves;
@@ -20,8 +19,7 @@ pub struct Measured<'m> {
 }
 
 impl<'m> Measured<'m> {
-    pub fn new(surveys: &[Survey<'m>], bounds: Bounds, tests: &[Recorded]) -> Measured<'m> {
-        let mut trees = surveys.iter().map(|survey| Tree::new(survey.machine(), bounds)).collect_vec();
+    pub fn new(surveys: &[Survey<'m>], mut trees: Vec<Tree<'m>>, tests: &[Recorded]) -> Measured<'m> {
         let (mut missing, mut lines) = (Vec::new(), Vec::new());
         for (at, tree) in trees.iter_mut().enumerate() {
             let own = tests.iter().map(|own| &own.test).filter(|own| own.machine.name == tree.machine().name);

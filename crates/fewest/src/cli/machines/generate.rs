@@ -9,7 +9,8 @@ use fewest::machines::survey::{Reach, Survey};
 use fewest::machines::tree::Tree;
 use fewest::model::SuiteFormat;
 use itertools::Itertools;
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value as Json, json};
 
 use super::Diagram;
 use super::leaves::{self, Plan};
@@ -30,16 +31,30 @@ pub struct Chosen<'s, 'm> {
     priorities: Vec<Option<(f64, String)>>,
 }
 
+/// What JSON has before the tests.
+#[derive(Serialize)]
+struct Head<M> {
+    goal: String,
+    machines: Vec<M>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    trees: Vec<Json>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    priorities: Vec<Json>,
+}
+
 impl<'s, 'm> Chosen<'s, 'm> {
     /// Adds to the `kept` tests until each machine has at most `most`, and warns of what they cannot cover.
+    ///
+    /// With a `plan`, the tests are leaves of the `trees`, of which each machine has one.
     pub fn generate(
         surveys: &'s [Survey<'m>],
         plan: Option<&Plan>,
+        mut trees: Vec<Tree<'m>>,
         kept: &[Test<'m>],
         most: Option<usize>,
     ) -> Result<Chosen<'s, 'm>, Failure> {
-        let (mut tests, mut lines, mut trees, mut priorities) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for survey in surveys {
+        let (mut tests, mut lines, mut priorities) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, survey) in surveys.iter().enumerate() {
             let mut own = kept.iter().filter(|test| test.machine.name == survey.machine().name).cloned().collect_vec();
             let room = most.unwrap_or(usize::MAX).saturating_sub(own.len());
             if most.is_some_and(|most| own.len() > most) {
@@ -49,10 +64,9 @@ impl<'s, 'm> Chosen<'s, 'm> {
                 ));
             }
             let account = if let Some(plan) = plan {
-                let leaves = plan.generate(survey.machine(), &own, room)?;
+                let leaves = plan.generate(&mut trees[at], &own, room)?;
                 priorities.extend(own.iter().map(|_| None).chain(leaves.priorities));
                 own.extend(leaves.tests);
-                trees.push(leaves.tree);
                 leaves.account
             } else {
                 add_walks(survey, &mut own, room)
@@ -84,17 +98,15 @@ impl<'s, 'm> Chosen<'s, 'm> {
     /// The content of a file that holds the tests.
     pub fn write(&self, format: SuiteFormat) -> Result<Vec<u8>, Failure> {
         let drawings = super::drawings(self.surveys, Some(&self.covered));
-        let machines = drawings.iter().filter(|_| format == SuiteFormat::Json).map(Drawing::json).collect_vec();
-        let mut head = json!({"goal": self.surveys[0].options.goal.to_string()});
-        head["machines"] = machines.into();
-        if !self.trees.is_empty() {
-            (head["goal"], head["trees"]) = (json!("leaves"), self.trees.iter().map(leaves::tree_json).collect());
-        }
-        if self.priorities.iter().any(Option::is_some) {
-            let priority =
-                |own: &Option<(f64, String)>| json!(own.as_ref().map(|own| json!({"priority": own.0, "why": own.1})));
-            head["priorities"] = self.priorities.iter().map(priority).collect();
-        }
+        let priority =
+            |own: &Option<(f64, String)>| json!(own.as_ref().map(|own| json!({"priority": own.0, "why": own.1})));
+        let has_priorities = self.priorities.iter().any(Option::is_some);
+        let head = Head {
+            goal: if self.trees.is_empty() { self.surveys[0].options.goal.to_string() } else { "leaves".to_owned() },
+            machines: drawings.iter().filter(|_| format == SuiteFormat::Json).map(Drawing::json).collect(),
+            trees: self.trees.iter().map(leaves::tree_json).collect(),
+            priorities: self.priorities.iter().filter(|_| has_priorities).map(priority).collect(),
+        };
         suite::write(&self.tests, format, head).map_err(bad_input)
     }
 

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use fewest::machines::machine::Machine;
 use fewest::machines::suite::Test;
-use fewest::machines::tree::{Bounds, Tree};
+use fewest::machines::tree::Tree;
 use fewest::rank::{Selection, Technique};
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
@@ -30,9 +29,8 @@ pub struct LeafFlags {
     explain: bool,
 }
 
-/// How the leaves are found and chosen.
+/// How the leaves are chosen.
 pub struct Plan {
-    pub bounds: Bounds,
     technique: Option<Technique>,
     selection: Selection,
     seed: u64,
@@ -41,7 +39,6 @@ pub struct Plan {
 
 /// The tests of one tree.
 pub struct Leaves<'m> {
-    pub tree: Tree<'m>,
     pub tests: Vec<Test<'m>>,
     /// With a fuzzy technique, each test's priority and its reasons.
     pub priorities: Vec<Option<(f64, String)>>,
@@ -68,19 +65,18 @@ impl LeafFlags {
         let is_fuzzy = technique.as_ref().is_some_and(|own| own.controller().is_some());
         refuse(&[("--explain", self.explain && !is_fuzzy)], "needs --technique fuzzy, or a file of fuzzy rules")?;
         let selection = self.selection.selection(is_fuzzy)?;
-        Ok(Some(Plan { bounds: flags.bounds(), technique, selection, seed, explains: self.explain }))
+        Ok(Some(Plan { technique, selection, seed, explains: self.explain }))
     }
 }
 
 impl Plan {
     /// Ranks the leaves, and makes at most `most` tests for the chosen ones that the `kept` tests do not reach.
-    pub fn generate<'m>(&self, machine: &'m Machine, kept: &[Test], most: usize) -> Result<Leaves<'m>, Failure> {
-        let mut tree = Tree::new(machine, self.bounds);
+    pub fn generate<'m>(&self, tree: &mut Tree<'m>, kept: &[Test], most: usize) -> Result<Leaves<'m>, Failure> {
         let ranked = self.technique.as_ref().map_or_else(|| Ok(tree.rank_by_gain()), |own| tree.rank(own, self.seed));
         let ranked = ranked.map_err(diagnosed)?;
         let selected =
             self.selection.count(ranked.leaves.len(), |place| ranked.priority(place).map_or(0.0, |own| own.0));
-        let mut reached = ends(&tree, kept);
+        let mut reached = ends(tree, kept);
         let by_kept: HashSet<_> = reached.iter().copied().collect();
         let (mut tests, mut priorities, mut unsolved) = (Vec::new(), Vec::new(), 0);
         for (place, &leaf) in
@@ -95,11 +91,11 @@ impl Plan {
             priorities.push(ranked.priority(place).map(|(priority, why)| (priority, why.to_owned())));
         }
         tree.mark_covered(&reached);
-        let mut account = measure(&tree, kept.len() + tests.len(), &reached);
+        let mut account = measure(tree, kept.len() + tests.len(), &reached);
         if unsolved > 0 {
             account += &format!("; the solver found no payloads for {}", counted(unsolved, "path"));
         }
-        Ok(Leaves { tree, tests, priorities, account })
+        Ok(Leaves { tests, priorities, account })
     }
 }
 

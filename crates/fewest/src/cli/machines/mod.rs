@@ -73,6 +73,20 @@ impl MachineFlags {
         let most_configurations = self.bounds().states;
         model.machines.iter().map(|machine| Survey::new(machine, Options { most_configurations, ..options })).collect()
     }
+
+    /// The symbolic execution tree of each machine, if they are `wanted`.
+    pub fn trees<'m>(&self, model: &'m Model, wanted: bool) -> Vec<Tree<'m>> {
+        model.machines.iter().filter(|_| wanted).map(|machine| Tree::new(machine, self.bounds())).collect()
+    }
+
+    /// Explores each machine, as far as its tree leaves a need, if there are `trees`.
+    pub fn survey_beside<'m>(&self, model: &'m Model, trees: &mut [Tree<'m>], options: Options) -> Vec<Survey<'m>> {
+        if trees.is_empty() {
+            return self.survey(model, options);
+        }
+        let options = Options { most_configurations: self.bounds().states, ..options };
+        trees.iter_mut().map(|tree| Survey::beside(tree, options)).collect()
+    }
 }
 
 impl Diagram {

@@ -37,7 +37,7 @@ pub fn test_machines(
         Some(tests) => Chosen::of(&surveys, tests),
         None => {
             let plan = flags.leaves.plan(&flags.goal, &named.machines, flags.seed)?;
-            Chosen::generate(&surveys, plan.as_ref(), &[], flags.most())?
+            Chosen::generate(&surveys, plan.as_ref(), named.machines.trees(model, plan.is_some()), &[], flags.most())?
         }
     };
     terminal::say(&chosen.account);
