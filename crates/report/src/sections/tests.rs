@@ -109,8 +109,13 @@ impl Tests {
             #[serde(borrow)]
             tests: Vec<&'j RawValue>,
         }
+        Tests::of_listed(&parse::<Suite>("the suite", json)?.tests)
+    }
+
+    /// Reads the items of its `tests`.
+    pub(crate) fn of_listed(listed: &[&RawValue]) -> Result<Tests, Error> {
         let mut tests = Tests::default();
-        for test in parse::<Suite>("the suite", json)?.tests {
+        for test in listed {
             let test: Listed = serde_json::from_str(test.get()).map_err(crate::page::damaged("the suite"))?;
             let at = tests.push();
             for (role, members) in [(Role::Input, &test.values), (Role::Expected, &test.expect)] {

@@ -134,8 +134,8 @@ pub(super) fn add(page: &mut Page, json: &[u8]) -> Result<(), Error> {
         page.add(Curves::over_tests("Coverage", noun, met + missing, vec![line], walks.len()));
     }
     machines.into_iter().for_each(|own| page.add(own));
-    if tests.is_some() {
-        page.add(Tests::of_suite(json)?);
+    if let Some(tests) = tests {
+        page.add(Tests::of_listed(&serde_json::from_str::<Vec<_>>(tests).map_err(damaged("the JSON"))?)?);
     }
     Ok(())
 }
