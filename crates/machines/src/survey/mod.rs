@@ -185,11 +185,7 @@ impl<'m> Survey<'m> {
             return;
         }
         loop {
-            self.graph.grow(&self.interpreter, payloads, most);
-            self.is_exhaustive = payloads.is_exhaustive();
-            self.judge();
-            self.solved.refine(&mut self.reach);
-            if self.impossible.is_none() && self.has_doubts() {
+            if !self.grow(payloads, most) && self.impossible.is_none() {
                 self.impossible = Some(self.prove_impossible());
             }
             self.reach.extend(self.impossible.iter().flatten().map(|&obligation| (obligation, Reach::Never)));
@@ -211,18 +207,34 @@ impl<'m> Survey<'m> {
         }
     }
 
-    /// Explores in proportion to a small machine, and says whether that reaches all. With sampled payloads no walk is
-    /// proved shortest, so there is little to gain from more.
+    /// Explores in proportion to a small machine, then with solved payloads alone, and says whether that reaches all.
+    /// With sampled payloads no walk is proved shortest, so there is little to gain from more.
     fn glance(&mut self, payloads: &mut Joined<Samples>, most: usize) -> bool {
         let (machine, options) = (self.machine(), self.options);
         let few = GLANCE_PER_TRANSITION * machine.transitions.len();
         if few >= most || options.is_thorough || options.goal == Goal::Pairs || machine.guards.is_some() {
             return false;
         }
-        self.graph.grow(&self.interpreter, payloads, few);
+        let reaches_all = self.grow(payloads, few);
+        if reaches_all || !self.is_all_solved() {
+            return reaches_all && !self.is_exhaustive;
+        }
+        let (was_lean, fresh) = (std::mem::replace(&mut payloads.is_lean, true), Graph::new(self.graph.view.clone()));
+        let sampled = std::mem::replace(&mut self.graph, fresh);
+        let reaches_all = self.grow(payloads, few);
+        if !reaches_all {
+            (payloads.is_lean, self.graph) = (was_lean, sampled);
+        }
+        reaches_all
+    }
+
+    /// Explores up to `most` configurations, and says whether all is decided.
+    fn grow(&mut self, payloads: &mut Joined<Samples>, most: usize) -> bool {
+        self.graph.grow(&self.interpreter, payloads, most);
         self.is_exhaustive = payloads.is_exhaustive();
         self.judge();
-        !self.is_exhaustive && !self.has_doubts()
+        self.solved.refine(&mut self.reach);
+        !self.has_doubts()
     }
 
     /// Whether the solver has found a way to all that is wanted and that the graph lacks.
