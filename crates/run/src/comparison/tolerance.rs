@@ -59,7 +59,7 @@ impl Tolerance {
         let (one, other) = (value(old)?, value(new)?);
         let size = one.abs().max(other.abs());
         // Long whole numbers would round to the same float. Others get the slack of that rounding: 1.1 - 1.0 > 0.1.
-        let whole = |text: &[u8]| (!text.iter().any(|&byte| byte == b'.')).then(|| text.to_str().ok()?.parse().ok())?;
+        let whole = |text: &[u8]| (!text.contains(&b'.')).then(|| text.to_str().ok()?.parse().ok())?;
         let distance = whole(old).and_then(|old| Some(i128::abs_diff(old, whole(new)?) as f64));
         let distance = distance.unwrap_or((one - other).abs() - size * f64::EPSILON);
         Some(size.is_finite() && distance <= self.absolute.max(self.relative * size))
