@@ -1,5 +1,7 @@
 //! Rules as columns, with the conditions above the actions.
 
+use std::cell::OnceCell;
+
 use fewest_model::GridRow;
 use itertools::Itertools;
 
@@ -29,15 +31,47 @@ fn has_entries(stub: Spot) -> bool {
     stub.row.filled().any(|cell| cell.0 > stub.column)
 }
 
+/// Whether a row that starts with a section's name, in the column of the stubs, has the rules' entries and not their names.
+fn is_stub_named_like_a_section(row: &GridRow, headers: &[&GridRow], opens_section: bool) -> bool {
+    let cells = row.filled().skip(1).map(|cell| spot(row, cell.0)).collect_vec();
+    let heads_a_rule = |(cell, number): (&Spot, usize)| {
+        // The name of a section may stand below the rules' names.
+        headers.iter().rev().take(2).any(|header| spot(header, cell.column).text == cell.text)
+            || cell.text.parse().map_or(is_heading(cell.text), |own: usize| own == number)
+            || is_else(cell.text)
+            || is_among(cell.text, &NOTES)
+    };
+    match cells[..] {
+        [] => false,
+        _ if !opens_section => true,
+        [only] => is_mark(only.text),
+        _ => !cells.iter().zip(1..).all(heads_a_rule),
+    }
+}
+
 impl<'g> Layout<'g> {
     /// Reads the table that starts at the row with the index `top`.
     pub(super) fn read_columns(&mut self, rows: &[&'g GridRow], top: usize) {
         let above = rows[..top].last().filter(|row| row.filled().any(|cell| is_heading(&cell.1.text)));
         let (mut section, mut stubs, mut headers) = (None, Vec::new(), Vec::from_iter(above.copied()));
-        for &row in &rows[top..] {
+        let last_opening = OnceCell::new();
+        for (at, &row) in rows.iter().enumerate().skip(top) {
             let mut cells = row.filled().map(|cell| spot(row, cell.0)).peekable();
             let is_values = row.filled().count() == 1 && is_among(first(row).text, &VALUES);
             let label = role(first(row).text).or(is_values.then_some(Role::Values));
+            let is_below_stub = stubs.last().is_some_and(|last: &Stub| last.0.column == first(row).column);
+            let opens_section = label != section && at + 1 < rows.len();
+            if label.is_some() && is_below_stub && is_stub_named_like_a_section(row, &headers, opens_section) {
+                let opens_actions = |row: &&GridRow| {
+                    role(first(row).text) == Some(Role::Output) && !is_stub_named_like_a_section(row, &headers, true)
+                };
+                let last_opening = *last_opening.get_or_init(|| rows.iter().rposition(opens_actions));
+                if label == Some(Role::Output) && last_opening <= Some(at) {
+                    section = label;
+                }
+                stubs.push((first(row), section));
+                continue;
+            }
             cells.next_if(|_| label.is_some());
             cells.next_if(|cell| is_label(cell.text));
             section = label.or(section);
