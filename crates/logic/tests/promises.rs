@@ -3,7 +3,7 @@
 use fewest_logic::Arithmetic::{self, Add, Divide, Multiply, Remainder};
 use fewest_logic::Comparison::{self, Equal, Greater, Less, LessOrEqual, NotEqual};
 use fewest_logic::Value::{self, Int, Null, Real, Text};
-use fewest_logic::{Expr, Literal, Solver, TooHard, clauses, within_conflicts};
+use fewest_logic::{Distance, Expr, Literal, Solver, TooHard, clauses, within_conflicts};
 
 fn compute(operation: Arithmetic, left: Expr, right: Expr) -> Expr {
     Expr::Compute(operation, Box::new(left), Box::new(right))
@@ -117,6 +117,14 @@ fn variables_that_must_differ_are_counted_against_their_values() {
     assert!(!solver.allows(&crowded));
     assert_eq!(solver.to_blame(&crowded), crowded);
     assert!(solver.allows(&[(19, 19), (20, 1)]) && solver.allows(&[(19, 3), (20, 0)]));
+}
+
+#[test]
+fn a_budget_is_out_of_reach_once_the_fixed_values_break_it() {
+    let domains = numbers(3, 10, Int);
+    let budget = Distance::new(&sum_at_most(3, Int(12)), &domains);
+    let is_lost = |row| budget.is_out_of_reach(&domains, row, &|variable| variable == 2);
+    assert_eq!([is_lost(&[6, 6, 9]), is_lost(&[6, 7, 0])], [false, true]);
 }
 
 #[test]

@@ -199,3 +199,15 @@ impl Machine {
         if std::thread::panicking() { self.conclude("", None) } else { _ = self.calls.pop() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generic_arguments_leave_a_path_at_any_depth() {
+        let bare = |path| String::from_utf8(without_arguments(path).collect()).unwrap();
+        assert_eq!(bare("a::Pair<Vec<u8>, fn(u8) -> Box<u8>>::new"), "a::Pair::new");
+        assert_eq!(bare("<a::B<u8> as c::D>::run"), "<a::B as c::D>::run");
+    }
+}

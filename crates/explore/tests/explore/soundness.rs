@@ -186,6 +186,25 @@ mod subjects {
         out.get()
     }
 
+    enum Latch<'a> {
+        Open(i8, &'a Cell<u8>),
+    }
+
+    impl Drop for Latch<'_> {
+        fn drop(&mut self) {
+            let Latch::Open(level, out) = self;
+            out.set(is((*level).into(), 77));
+        }
+    }
+
+    pub fn destructor_of_a_variant(a: i8, _: u8) -> u8 {
+        let out = Cell::new(0);
+        {
+            let _latch = Latch::Open(a, &out);
+        }
+        out.get()
+    }
+
     macro_rules! leave_with {
         ($value:expr) => {
             return $value
@@ -258,7 +277,7 @@ macro_rules! check {
 check!(true: field_before_a_write argument_before_a_write receiver_before_a_write sum_after_a_write);
 check!(true: let_chain filled_array capitalised_function macro_returns variants);
 check!(false: upper_case_function local_macro format_width byte_string own_deref destructor);
-check!(false: escape_after_a_write escape_beside_a_write emptied_option);
+check!(false: escape_after_a_write escape_beside_a_write emptied_option destructor_of_a_variant);
 
 /// Each expression has the same results, or panics, by path as by value.
 macro_rules! expressions {

@@ -230,6 +230,10 @@ fn code_that_is_not_lifted_is_reported_and_nothing_is_proved() {
             "{way}: {report}"
         );
         assert!(
+            way > 0 || matches!(&report.limits[0], Limit::Concrete(own) if own.call == Some("scramble")),
+            "{report}"
+        );
+        assert!(
             report.mcdc().impossible.is_empty() && statuses(&report).contains(&"x == 77: Covered".to_owned()),
             "{way}: {report}"
         );
