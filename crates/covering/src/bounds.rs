@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::bits;
 use crate::construct::fewest_binary_rows;
 use crate::random::{Random, below};
-use crate::rules::Oracle;
+use crate::rules::{Oracle, unless_too_hard};
 use crate::shape::{Cell, Shape};
 use crate::task::Task;
 
@@ -60,6 +60,7 @@ fn by_theorems(task: &Task) -> usize {
 #[derive(Default)]
 pub struct Exclusions {
     pub work: u64,
+    has_met_puzzle: bool,
 }
 
 impl Exclusions {
@@ -78,7 +79,7 @@ impl Exclusions {
     ) -> usize {
         // A try that is cut short shows little, so each has as many steps as all before it.
         let until = until.max(2 * self.work);
-        if task.job.rules.conditions.is_empty() {
+        if task.job.rules.conditions.is_empty() || self.has_met_puzzle {
             self.work = until;
             return 0;
         }
@@ -91,9 +92,9 @@ impl Exclusions {
             work: self.work,
             until,
         };
-        let most = graph.most_exclusive(rows.len(), random, go_on);
-        self.work = graph.work.max(until);
-        most
+        let most = unless_too_hard(|| graph.most_exclusive(rows.len(), random, go_on));
+        (self.work, self.has_met_puzzle) = (graph.work.max(until), most.is_none());
+        most.unwrap_or(0)
     }
 
     /// A sample of the combinations that one row holds, favouring those whose columns are all constrained or large.

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fewest_covering::{Budget, GenerateError, Generated, Method, Options, Progress, Unwatched, Watcher, generate};
-use fewest_logic::{Arithmetic, Comparison, Expr, Value};
+use fewest_logic::{Arithmetic, Comparison, Expr, Value, within_conflicts};
 use fewest_model::Space;
 use fewest_testkit::plain_space;
 
@@ -185,6 +185,19 @@ fn a_few_rows_for_a_huge_model_know_the_exclusions_that_constraints_only_imply()
         let suite = generate(&space, &Options { most_rows: Some(10), ..fast(strength) }, &Unwatched).unwrap();
         assert_eq!((suite.rows.len(), suite.required), (10, required));
     }
+}
+
+#[test]
+fn a_puzzle_that_only_the_lower_bound_meets_costs_no_suite() {
+    // Nine columns differ in 11 values. Each of three switches bars one value, and no pair needs all three.
+    let is = |column: usize, level: u16| Expr::Among(column, vec![level]);
+    let pairs = (0..9).flat_map(|one| (0..one).map(move |other| (one, other)));
+    let apart = pairs.flat_map(|(one, other)| (0..11).map(move |level| is(one, level).implies(!is(other, level))));
+    let barred = (0..27).map(|at| (!is(9 + at / 9, 0)).implies(!is(at % 9, (at / 9) as u16)));
+    let space = plain_space(&[[11; 9].as_slice(), &[9; 3]].concat(), apart.chain(barred));
+    let options = Options { budget: Budget::Effort(4), ..Options::default() };
+    let suite = within_conflicts(500, || generate(&space, &options, &Unwatched)).unwrap().unwrap();
+    assert_eq!(suite.covered, suite.required);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 pub use conflicts::Conflicts;
 pub use mender::{Mender, Outcome};
-pub use oracle::Oracle;
+pub use oracle::{Oracle, unless_too_hard};
 use threats::Threats;
 
 use crate::shape::{Cell, FILLER, Shape};

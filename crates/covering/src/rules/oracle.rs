@@ -1,6 +1,6 @@
 //! Exact answers about what valid rows can hold: by mending where that settles it, else from the solver.
 
-use fewest_logic::{Level, Solver};
+use fewest_logic::{Level, Solver, within_conflicts};
 use fewest_model::Row;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -8,6 +8,13 @@ use rustc_hash::FxHashMap;
 use super::{Mender, Outcome, Rules};
 use crate::bits;
 use crate::shape::{Cell, cells_of};
+
+const MOST_SPARE_CONFLICTS: u64 = 20_000;
+
+/// Does work that a suite can do without, and drops it if an oracle that it starts meets a puzzle.
+pub fn unless_too_hard<T>(work: impl FnOnce() -> T) -> Option<T> {
+    within_conflicts(MOST_SPARE_CONFLICTS, work).ok()
+}
 
 /// Answers questions about rules that have at least one valid row.
 pub struct Oracle<'a> {

@@ -14,6 +14,7 @@ use crate::allowance::Allowance;
 use crate::bounds::{self, Exclusions};
 use crate::construct::{Catalogue, Start};
 use crate::random::Random;
+use crate::rules::unless_too_hard;
 use crate::task::Task;
 
 const SHORTEST_ROUND: u64 = 20_000;
@@ -42,6 +43,8 @@ struct Race<'a, 'b> {
     /// The plain start, then the algebraic ones.
     starts: Vec<Start>,
     restarts: usize,
+    /// Whether a start was too hard to complete, which ends the restarts.
+    has_met_puzzle: bool,
     lower_bound: usize,
 }
 
@@ -59,7 +62,7 @@ pub fn shrink(
     }
     let starts = vec![Start::plain(task.kept_cells(&first))];
     let lanes = vec![Descent::new(task, first, Random::from_rng(random))];
-    let mut race = Race { task, allowance, random, lanes, starts, restarts: 0, lower_bound };
+    let mut race = Race { task, allowance, random, lanes, starts, restarts: 0, has_met_puzzle: false, lower_bound };
 
     let mut exclusions = Exclusions::default();
     // Many models reach their bound at once, and need no algebra.
@@ -126,7 +129,10 @@ impl Race<'_, '_> {
 
     fn enter(&mut self, start: usize) {
         let cells = self.starts[start].cells(&self.task.job, self.random);
-        if let Some((rows, work)) = self.task.complete(&cells, self.random, &|| !self.allowance.is_interrupted()) {
+        let completed =
+            unless_too_hard(|| self.task.complete(&cells, self.random, &|| !self.allowance.is_interrupted()));
+        self.has_met_puzzle |= completed.is_none();
+        if let Some((rows, work)) = completed.flatten() {
             self.allowance.spent += work;
             self.lanes.push(Descent::new(self.task, rows, Random::from_rng(self.random)));
             self.lanes.sort_by_key(|lane| lane.best.len());
@@ -151,7 +157,8 @@ impl Race<'_, '_> {
         });
         let has_idle_threads = self.allowance.is_timed() && self.allowance.threads > self.lanes.len();
         if self.lanes.len() < self.width() && (self.is_leader_stalled() || has_idle_threads) {
-            if ROOM_TO_RESTART * (self.lanes[0].found_at + self.task.building_work) < self.allowance.left() {
+            let work = self.lanes[0].found_at + self.task.building_work;
+            if ROOM_TO_RESTART * work < self.allowance.left() && !self.has_met_puzzle {
                 self.restarts += 1;
                 self.enter(self.restarts % self.starts.len());
             } else if self.allowance.is_timed() == has_idle_threads {

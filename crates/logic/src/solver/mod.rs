@@ -13,6 +13,7 @@ use itertools::Itertools;
 
 pub(crate) use self::circuit::Circuit;
 use self::encode::Encoder;
+use self::limit::Limit;
 pub use self::limit::{MOST_CONFLICTS, TooHard, within_conflicts};
 pub(crate) use self::sat::Lit;
 use self::sat::Sat;
@@ -39,7 +40,7 @@ pub struct Solver {
     /// What each solution is checked against; kept in debug builds only.
     conditions: Vec<Expr>,
     solution: Vec<Level>,
-    most_conflicts: u64,
+    limit: Limit,
 }
 
 impl Solver {
@@ -59,7 +60,7 @@ impl Solver {
             equalities,
             conditions,
             solution: vec![0; domains.len()],
-            most_conflicts: limit::current(),
+            limit: Limit::current(),
         }
     }
 
@@ -106,9 +107,17 @@ impl Solver {
         values.iter().filter_map(|&value| self.literal(value)).collect()
     }
 
-    fn solve(&mut self, fixed: &[(usize, Level)], mut preferred: Vec<Lit>) -> bool {
-        let (assumed, mut conflicts) = (self.literals_of(fixed), self.most_conflicts);
-        while self.search(&assumed, &preferred, &mut conflicts) {
+    fn solve(&mut self, fixed: &[(usize, Level)], preferred: Vec<Lit>) -> bool {
+        let mut conflicts = self.limit.of_one_question();
+        let is_solved = self.solve_within(fixed, preferred, &mut conflicts);
+        self.limit.book(conflicts);
+        is_solved
+    }
+
+    /// Takes the conflicts that it meets from `conflicts`.
+    fn solve_within(&mut self, fixed: &[(usize, Level)], mut preferred: Vec<Lit>, conflicts: &mut u64) -> bool {
+        let assumed = self.literals_of(fixed);
+        while self.search(&assumed, &preferred, conflicts) {
             for &variable in &self.mentioned {
                 let level = self.literals[variable].iter().position(|&literal| self.sat.is_true(literal));
                 self.solution[variable] = level.expect("a solution gives each variable a level") as Level;
@@ -125,7 +134,6 @@ impl Solver {
         false
     }
 
-    /// Takes the conflicts that it meets from `conflicts`.
     fn search(&mut self, assumed: &[Lit], preferred: &[Lit], conflicts: &mut u64) -> bool {
         if !self.equalities.is_empty() {
             if let Some(is_solved) = self.sat.solve_within(assumed, preferred, &mut { CONFLICTS_BEFORE_COUNTING }) {
@@ -137,7 +145,9 @@ impl Solver {
                 self.sat.add(lesson);
             }
         }
-        self.sat.solve_within(assumed, preferred, conflicts).unwrap_or_else(|| limit::give_up(self.most_conflicts))
+        self.sat
+            .solve_within(assumed, preferred, conflicts)
+            .unwrap_or_else(|| limit::give_up(self.limit.of_one_question()))
     }
 
     /// Whether the solution guessed each deferred comparison right. A wrong guess is ruled out for all values nearby.
