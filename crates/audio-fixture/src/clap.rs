@@ -151,7 +151,8 @@ extern "C" fn count(_: Plugin) -> u32 {
 unsafe extern "C" fn info(_: Plugin, index: u32, info: *mut clap_param_info) -> bool {
     let (own, info) = (&parameters()[index as usize], unsafe { &mut *info });
     (info.id, info.max_value, info.default_value) = (own.id, own.steps.max(1).into(), own.default);
-    info.flags = CLAP_PARAM_IS_AUTOMATABLE | if own.steps > 0 { CLAP_PARAM_IS_STEPPED } else { 0 };
+    let automation = if has("manual") { 0 } else { CLAP_PARAM_IS_AUTOMATABLE };
+    info.flags = automation | if own.steps > 0 { CLAP_PARAM_IS_STEPPED } else { 0 };
     info.name.iter_mut().zip(own.name.bytes()).for_each(|(place, byte)| *place = byte as c_char);
     true
 }

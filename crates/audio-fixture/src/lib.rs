@@ -50,6 +50,9 @@ fn has(fault: &str) -> bool {
 
 /// What happens as the library is loaded.
 fn enter() -> bool {
+    if has("complains") {
+        eprintln!("no licence");
+    }
     if has("dies") {
         std::process::abort();
     }

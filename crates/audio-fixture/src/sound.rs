@@ -89,7 +89,8 @@ impl Sound {
     pub fn activate(&mut self, rate: f64) {
         // The file counts the activations of all processes.
         let count = || std::fs::read("count").map_or(0, |bytes| bytes.len());
-        (self.rate, self.key, self.filters) = (rate, 0.0, if has("stale") { self.filters } else { [0.0; 2] });
+        let is_stale = has("stale") || has("retuned") && self.rate != rate;
+        (self.rate, self.key, self.filters) = (rate, 0.0, if is_stale { self.filters } else { [0.0; 2] });
         if has("second") && std::fs::write("count", vec![0; count() + 1]).is_ok() && count() == 2 {
             self.filters = [1.0; 2];
         }

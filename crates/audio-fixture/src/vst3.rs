@@ -11,8 +11,8 @@ use vst3::Steinberg::Vst::*;
 use vst3::Steinberg::*;
 use vst3::{Class, ComRef, ComWrapper};
 
-use crate::enter;
 use crate::sound::{Action, Sound, echoes, parameters};
+use crate::{enter, has};
 
 const PROCESSOR: TUID = [1; 16];
 const CONTROLLER: TUID = [2; 16];
@@ -189,7 +189,6 @@ impl IEditControllerTrait for Controller {
         setState(*mut IBStream) -> tresult = kResultOk;
         getState(*mut IBStream) -> tresult = kResultOk;
         getParameterCount() -> i32 = parameters().len() as i32 + 2;
-        getParamStringByValue(ParamID, f64, *mut String128) -> tresult = kNotImplemented;
         getParamValueByString(ParamID, *mut TChar, *mut f64) -> tresult = kNotImplemented;
         getParamNormalized(ParamID) -> f64 = 0.0;
         setParamNormalized(ParamID, f64) -> tresult = kResultOk;
@@ -208,6 +207,12 @@ impl IEditControllerTrait for Controller {
             info.title.iter_mut().zip(own.name.bytes()).for_each(|(place, byte)| *place = byte.into());
         }
         kResultOk
+    }
+
+    unsafe fn getParamStringByValue(&self, _: ParamID, value: f64, text: *mut String128) -> tresult {
+        let words = format!("{} percent", 100.0 * value);
+        unsafe { &mut *text }.iter_mut().zip(words.bytes()).for_each(|(place, byte)| *place = byte.into());
+        if has("worded") { kResultOk } else { kNotImplemented }
     }
 
     unsafe fn normalizedParamToPlain(&self, _: ParamID, value: f64) -> f64 {

@@ -2,7 +2,7 @@
 
 use fewest_covering::{Budget, Method, Options, Unwatched, generate};
 use fewest_model::Suite;
-use fewest_run::{Plan, RowTest, suspects};
+use fewest_run::{Outcome, Plan, Report, RowTest, Verdict, suspects};
 use fewest_testkit::plain_space;
 use itertools::Itertools;
 use rand::seq::index::sample;
@@ -28,4 +28,18 @@ fn a_lone_cause_comes_first_in_a_locating_suite_and_two_come_first_in_a_large_on
             assert!(causes.iter().all(|cause| first.contains(&plan.named(cause))), "{causes:?} and {first:?}");
         }
     }
+}
+
+#[test]
+fn a_slight_failure_has_no_suspects() {
+    let space = plain_space(&[3], vec![]);
+    let plan = Plan::new(&space);
+    let tests = plan.tests(&space, &mut Suite::new(&space, &[0, 1, 2].map(|level| vec![Some(level)]))).unwrap();
+    let slight = Outcome::Differ("rounding".into());
+    let verdict =
+        |outcome| Verdict { outcome, excerpt: String::new(), duration: Default::default(), has_exited_well: true };
+    let mut report = Report::new(&tests, [Outcome::Pass, slight.clone(), Outcome::TimeOut].map(verdict).into());
+    report.slight = Some(slight);
+    report.rank_suspects();
+    assert_eq!(report.suspects.into_iter().map(|own| own.values).collect_vec(), [plan.named(&[(0, 2)])]);
 }

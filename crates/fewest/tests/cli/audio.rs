@@ -95,6 +95,23 @@ fn info_lists_what_can_be_set_and_gen_covers_it() {
 }
 
 #[test]
+fn info_tells_what_cannot_be_automated_and_how_values_are_shown() {
+    let folder = builds("manual worded");
+    assert!(!folder.ok("info old.clap").out.contains("not automatable"));
+    assert!(folder.ok("info new.clap").out.contains("not automatable"));
+    assert!(folder.ok("info new.vst3").out.contains("0 percent / 50 percent / 100 percent"));
+}
+
+#[test]
+fn a_bundle_of_several_libraries_loads_the_one_with_its_name() {
+    let (folder, inner) = (builds(""), format!("Contents/{}-linux", std::env::consts::ARCH));
+    fs::rename(folder.path(&format!("new.vst3/{inner}/plugin.so")), folder.path(&format!("new.vst3/{inner}/new.so")))
+        .unwrap();
+    fs::copy(folder.path("new.so"), folder.path(&format!("new.vst3/{inner}/helper.so"))).unwrap();
+    assert!(folder.ok("info new.vst3").out.contains("Gain"));
+}
+
+#[test]
 fn builds_that_sound_the_same_pass() {
     for (faults, flags) in [("", "--no-fork"), ("prints", ""), ("renamed", ""), ("thread", "--timeout 20s")] {
         let folder = builds(faults);
@@ -169,6 +186,8 @@ fn shared_buffers_and_a_second_activation_are_tried_in_every_format() {
         let stale = cause("stale", format, "--set Tone=0 --set host.signal=noise");
         assert_eq!(stale["values"], json!({"host.state": "reused"}), "{format}");
     }
+    let retuned = cause("retuned", "clap", "--set Tone=0 --set host.signal=noise");
+    assert_eq!(retuned["values"], json!({"host.state": "reused"}));
 }
 
 #[test]
@@ -236,7 +255,11 @@ fn a_crash_an_exit_and_a_hang_cost_one_test_each() {
 
 #[test]
 fn a_plugin_that_does_not_load_fails_one_test() {
-    for (fault, words) in [("dies", "SIGABRT as it is loaded"), ("refuses", "its entry point refuses")] {
+    for (fault, words) in [
+        ("dies", "SIGABRT as it is loaded"),
+        ("complains dies", "after printing: no licence"),
+        ("refuses", "its entry point refuses"),
+    ] {
         let report = builds(fault).exits(1, "run new.clap --against old.clap --json").json();
         assert_eq!((&report["tests"], &report["failed"]), (&json!(1), &json!(1)));
         assert_holds(&report["failures"][0]["excerpt"], words);

@@ -164,9 +164,11 @@ fn a_run_resumes_only_if_nothing_has_changed() {
     let folder = Folder::with_model(MODEL);
     folder.script("t", "[ -e go ] || kill -KILL $PPID");
     folder.write("input", "one");
-    let words = |flags: &str, last: &str| format!("run m.pict -o results {flags} {PLACES} input {last}");
+    let words = |flags: &str, last: &str| format!("run m.pict -o results {flags} {PLACES} input log {last}");
+    folder.write("log", "");
     folder.shell(&format!("fewest {}", words("--env KEY=hunter2", "")));
     folder.write("go", "");
+    folder.write("log", "a file that was empty is no input");
     folder.exits(2, &words("--env KEY=hunter2 -t 3", "")).says("changed: suite;");
     folder.exits(2, &words("--env KEY=hunter2", "more")).says("changed: command;");
     folder.exits(2, &words("--env KEY=hunter2 --against true", "")).says("changed: oracle;");

@@ -109,4 +109,10 @@ mod tests {
         assert_eq!(power(&ten, &Number::from(1_000_000_000)), None);
         assert_eq!(parse("1e999999999"), None);
     }
+
+    #[test]
+    fn the_simplest_number_between_two_is_round_and_near_the_middle() {
+        let between = |low, high| spelling(&simplest_between(&parse(low).unwrap(), &parse(high).unwrap()));
+        assert_eq!([between("170", "260"), between("1.2", "1.3"), between("-7", "3")], ["200", "1.25", "0"]);
+    }
 }

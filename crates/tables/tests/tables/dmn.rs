@@ -157,3 +157,22 @@ fn a_list_of_one_and_its_item_stand_for_each_other() {
     let model = read("", &(typed("numbers", FIRST) + list)).unwrap();
     assert_eq!([2, 0].map(|a| outputs(&model, &format!(r#"{{"a":{a}}}"#))), [r#"{"d":[5]}"#, r#"{"d":null}"#]);
 }
+
+#[test]
+fn a_column_has_the_type_that_it_states() {
+    let gaps =
+        |kind| faults(&read("", &decision("d", "", ("a", kind), &[("<= 1", "1"), (">= 2", "2")])).unwrap()).len();
+    assert_eq!([gaps("integer"), gaps("number")], [0, 1]);
+}
+
+#[test]
+fn only_a_table_that_nothing_invokes_is_tested_by_itself() {
+    let knowledge = |name: &str, logic: &str| {
+        let logic = format!(r#"<encapsulatedLogic><formalParameter name="p"/>{logic}</encapsulatedLogic>"#);
+        format!(r#"<businessKnowledgeModel name="{name}">{logic}</businessKnowledgeModel>"#)
+    };
+    let table = testing(("p", "number"), "> 5").replace(r#"<decision id="d" name="d">"#, "").replace("</decision>", "");
+    let formula = "<literalExpression><text>p + 1</text></literalExpression>";
+    let model = read("", &(knowledge("grade", &table) + &knowledge("next", formula))).unwrap();
+    assert_eq!(outputs(&model, r#"{"p":6}"#), r#"{"grade":1}"#);
+}

@@ -2,6 +2,7 @@
 
 mod brute_force;
 mod dmn;
+mod functions;
 mod jdm;
 mod layouts;
 mod published;

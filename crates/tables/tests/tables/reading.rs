@@ -1,5 +1,6 @@
 //! What cells and layouts mean.
 
+use fewest_sampling::{Method, Points};
 use fewest_tables::{Format, Goal, Model};
 
 use super::{outputs, sheet};
@@ -129,4 +130,14 @@ fn a_null_spreads_to_what_is_computed_from_it() {
     }
     let model = sheet("Hit policy: first\na,out: r\nnull,1\n\"starts with(?, \"\"D\"\")\",2\n-,3");
     assert_eq!(model.generate(Goal::Rules).covered, 3);
+}
+
+#[test]
+fn sampling_stops_with_the_point_that_fires_the_last_rule() {
+    let model = sheet("a,r\n< 1,low\n[1..9],middle\n> 9,high");
+    let mut sampler = fewest_tables::Sampler::new(&model);
+    sampler.set_range("a", "0", "10").unwrap();
+    let sample = |most| sampler.sample(Points::scrambled(Method::Sobol, 0), most).unwrap();
+    let all = sample(1000);
+    assert_eq!([all.missed.len(), sample(all.tests.len() - 1).missed.len()], [0, 1]);
 }
