@@ -20,8 +20,9 @@ pub const BEFORE: usize = 0;
 const WORK_PER_NODE: usize = 400;
 const WORK_PER_STEP: usize = 20;
 
-/// The most ways that the guesses of one step may go.
+/// The most ways that the guesses of one step may go, and the most work for them: each may end in a runaway loop.
 const MOST_GUESSES: usize = 256;
+const MOST_GUESSING: usize = 500 * WORK_PER_NODE;
 
 /// The most work that is done behind guesses. No test goes there, so it only serves proofs.
 const MOST_GUESSED: usize = 2000 * WORK_PER_NODE;
@@ -192,6 +193,7 @@ impl Graph {
         input: &Input,
         seen: &mut FxHashSet<(Option<u32>, u32)>,
     ) {
+        let until = self.work + MOST_GUESSING;
         for _ in 0..MOST_GUESSES {
             let from = &self.nodes[node];
             let step = match node {
@@ -210,6 +212,8 @@ impl Graph {
             }
             if !self.guesses.advance() {
                 return;
+            } else if self.work > until {
+                break;
             }
         }
         self.guesses.reset();

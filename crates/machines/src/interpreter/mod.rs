@@ -199,7 +199,12 @@ impl<'r, 'm> Run<'r, 'm> {
     }
 
     fn fault(&self, kind: FaultKind) -> Halt {
-        Box::new(Fault { kind, site: self.code.map(|code| code.site.clone()).unwrap_or_default() })
+        Box::new(Fault { kind, site: self.site_or_last(self.code.map(|code| &code.site)) })
+    }
+
+    fn site_or_last(&self, site: Option<&Site>) -> Site {
+        let last = self.step.transitions.last().map(|&last| &self.machine.transitions[last].site);
+        site.or(last).cloned().unwrap_or_default()
     }
 
     fn within(&self, bound: Bound, count: usize) -> Result<(), Halt> {
@@ -210,8 +215,7 @@ impl<'r, 'm> Run<'r, 'm> {
         self.moves += 1;
         self.step.work += 1;
         self.within(Bound::Transitions, self.moves).map_err(|mut fault| {
-            let last = self.step.transitions.last().map(|&last| &self.machine.transitions[last].site);
-            fault.site = site.or(last).cloned().unwrap_or_default();
+            fault.site = self.site_or_last(site);
             fault
         })
     }

@@ -82,6 +82,8 @@ fn what_opaque_code_may_write_is_left_out_of_expectations() {
         "var x = 1; try { x = 2 } finally {}",
         "var x = 1; if (host()) x = 2",
         "var x = [1]; host(x)",
+        "function f() { var y = [1]; try { y.pop() } finally {} return y } var x = f()",
+        "var x = [1]; function f(y) { new Host(y) } f(x)",
         "var x = [1], y = x; y.sort()",
         "var x = 1; [1].forEach(function () { x++ })",
         "var x = 1; function f() { if (Date.now()) return; x = 2 } f()",
