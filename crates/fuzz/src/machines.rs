@@ -66,7 +66,7 @@ fn model(name: &str, input: &[u8], format: Format) -> Outcome {
     for machine in &model.machines {
         let survey = Survey::new(machine, Options { most_configurations: MOST_CONFIGURATIONS, ..Options::default() });
         show(survey.findings().iter().map(|finding| finding.json(machine)));
-        show([Drawing { survey: &survey, covered: None }.json()]);
+        show(serde_json::to_string(&Drawing { survey: &survey, covered: None }.json()));
         write(&survey.generate().tests, SuiteFormat::Json, json!({}))?;
     }
     Ok(())

@@ -193,7 +193,7 @@ impl Graph {
         input: &Input,
         seen: &mut FxHashSet<(Option<u32>, u32)>,
     ) {
-        let until = self.work + MOST_GUESSING;
+        let (until, mut last) = (self.work + MOST_GUESSING, None);
         for _ in 0..MOST_GUESSES {
             let from = &self.nodes[node];
             let step = match node {
@@ -203,6 +203,7 @@ impl Graph {
             self.work += WORK_PER_STEP + step.work as usize;
             self.guessed += from.guess.map_or(0, |_| WORK_PER_STEP + step.work as usize);
             self.racing.extend(&step.racing);
+            last = step.transitions.last().copied().or(last);
             let is_expiry = from.configuration.runs_timer_for(&input.message.event);
             let has_changed = !step.transitions.is_empty() || step.fault.is_some() || !step.notes.is_empty();
             let has_changed = has_changed || step.configuration.variables != from.configuration.variables;
@@ -217,8 +218,8 @@ impl Graph {
             }
         }
         self.guesses.reset();
-        self.cut =
-            Some(Fault { kind: FaultKind::Bound(crate::interpreter::Bound::Decisions), site: Default::default() });
+        let site = last.map(|last| interpreter.machine.transitions[last].site.clone()).unwrap_or_default();
+        self.cut = Some(Fault { kind: FaultKind::Bound(crate::interpreter::Bound::Decisions), site });
     }
 
     fn add_edge(&mut self, from: usize, input: &Input, step: Step, seen: &mut FxHashSet<(Option<u32>, u32)>) {

@@ -110,6 +110,13 @@ fn a_transition_behind_an_opaque_guard_is_undecided() {
 }
 
 #[test]
+fn an_endless_loop_around_an_opaque_guard_is_reported_with_its_place() {
+    let body = "<state id='a'><transition cond='host()' target='a'/><transition target='a'/></state>";
+    let found = findings(&chart(body)).join("\n");
+    assert!(found.contains("a step reaches the bound") && !found.contains(":0"), "{found}");
+}
+
+#[test]
 fn runaway_code_ends_at_a_named_bound() {
     let deep = format!("var x = {}1{}", "(".repeat(5000), ")".repeat(5000));
     for (script, finding) in [
