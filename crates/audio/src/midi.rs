@@ -74,8 +74,8 @@ pub(crate) struct Song(pub Vec<(f64, Midi)>);
 impl Song {
     /// Reads a standard MIDI file. An error is the rest of a sentence about it.
     pub fn parse(bytes: &[u8]) -> Result<Song, String> {
-        // The header's byte for the frame rate is negative, and the parser cannot negate -128.
-        if bytes.get(12) == Some(&0x80) {
+        // A header's byte for the frame rate is negative, and the parser cannot negate -128. It reads later headers too.
+        if bytes.windows(13).any(|header| header.starts_with(b"MThd") && header[12] == 0x80) {
             return Err("cannot be read as a MIDI file: its frame rate is invalid".to_owned());
         }
         let file = Smf::parse(bytes).map_err(|error| format!("cannot be read as a MIDI file: {error}"))?;

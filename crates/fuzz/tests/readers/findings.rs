@@ -17,9 +17,11 @@ fn a_history_whose_test_ran_after_its_last_build_is_damaged() {
 #[test]
 fn a_midi_file_with_the_least_frame_rate_is_refused() {
     let clip = Reader::named("clip").unwrap();
-    let mut song = clip.seeds().remove(1);
-    song[12] = 0x80;
-    assert!(clip.read(&song).unwrap_err().ends_with("its frame rate is invalid"));
+    let [good, mut bad] = [1, 1].map(|at| clip.seeds().remove(at));
+    bad[12] = 0x80;
+    for song in [[&good[..14], &bad].concat(), bad] {
+        assert!(clip.read(&song).unwrap_err().ends_with("its frame rate is invalid"));
+    }
 }
 
 #[test]
