@@ -42,6 +42,12 @@ class Alarm:
 
 
 def _may_be_excused(item: pytest.Item, error: BaseException) -> bool:
+    return _is_no_failure(error) or any(mark.name in ("xfail", "flaky") for mark in item.iter_markers())
+
+
+def _is_no_failure(error: BaseException) -> bool:
+    # What several fixtures raise in their teardown comes as a group.
+    if type(error).__name__ == "BaseExceptionGroup":
+        return all(map(_is_no_failure, getattr(error, "exceptions", ())))
     skip_test = getattr(sys.modules.get("unittest"), "SkipTest", ())
-    is_no_failure = isinstance(error, (pytest.skip.Exception, pytest.xfail.Exception, skip_test))
-    return is_no_failure or any(mark.name in ("xfail", "flaky") for mark in item.iter_markers())
+    return isinstance(error, (pytest.skip.Exception, pytest.xfail.Exception, skip_test))

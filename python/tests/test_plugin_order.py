@@ -329,6 +329,7 @@ from unittest import SkipTest, TestCase, expectedFailure
 def test_skip(): pytest.skip()
 def test_skip_test(): raise SkipTest
 def test_xfail(): pytest.xfail()
+def test_skips_twice(request): [request.addfinalizer(pytest.skip) for _ in range(2)]
 @pytest.mark.xfail
 def test_marked(): assert 0
 class TestA(TestCase):
