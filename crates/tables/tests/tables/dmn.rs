@@ -159,10 +159,12 @@ fn a_list_of_one_and_its_item_stand_for_each_other() {
 }
 
 #[test]
-fn a_column_has_the_type_that_it_states() {
-    let gaps =
-        |kind| faults(&read("", &decision("d", "", ("a", kind), &[("<= 1", "1"), (">= 2", "2")])).unwrap()).len();
-    assert_eq!([gaps("integer"), gaps("number")], [0, 1]);
+fn a_column_of_whole_numbers_has_no_gap_between_them() {
+    let gaps = |column| faults(&read("", &decision("d", "", column, &[("<= 1", "1"), (">= 2", "2")])).unwrap()).len();
+    assert_eq!(
+        [("a", "integer"), ("a", "number"), ("floor(a)", "number"), ("abs(a)", "number")].map(gaps),
+        [0, 1, 0, 1]
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The built-in functions of FEEL, with the values that the specification's definitions give.
 
-use super::{faults, outputs, sheet};
+use super::{outputs, sheet};
 
 #[test]
 fn each_function_has_its_value() {
@@ -50,10 +50,4 @@ fn each_function_has_its_value() {
     for (expression, value) in cases {
         assert_eq!(outputs(&sheet(&format!("a\tr\n-\t{expression}")), "{}"), format!(r#"{{"r":{value}}}"#));
     }
-}
-
-#[test]
-fn there_is_no_gap_between_whole_results() {
-    let gaps = |subject: &str| faults(&sheet(&format!("{subject}\tr\n<= 1\tlow\n>= 2\thigh"))).len();
-    assert_eq!([gaps("floor(a)"), gaps("abs(a)")], [0, 1]);
 }

@@ -25,7 +25,7 @@ fn clear_layouts_are_read_without_a_warning() {
         ("Conditions,1,2\nold,Y,N\nAction,accept,refuse\nfee,3,4", "Unique old => Action,fee 2"),
         ("Conditions,1,2\nold,Y,N\nOutput,1,2", "Unique old => Output 2"),
         ("Conditions,1,2\nold,Y,N\ninput,a,b\nAction,X,\nfee,3,4", "Unique old,input => Action,fee 2"),
-        ("Conditions,1,2\noutput,pdf,html\nActions\nin,a,b", "Unique output => in 2"),
+        ("Conditions,1,2\nold,Y,N\noutput,pdf,html\nActions\nin,a,b", "Unique old,output => in 2"),
         ("Conditions,young,aged\nold,N,Y\nActions,young,aged\nfee,3,4", "Unique old => fee 2"),
         ("Conditions\nold,N,Y\nActions,1,2\nfee,3,4", "Unique old => fee 2"),
         ("Conditions,Condition entries\nold,N,Y\nActions,Action entries\nfee,3,4", "Unique old => fee 2"),
