@@ -28,7 +28,6 @@ mod node;
 mod print;
 mod project;
 mod prover;
-mod quotients;
 mod real;
 mod scalar;
 mod search;

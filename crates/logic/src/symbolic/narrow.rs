@@ -29,16 +29,7 @@ pub(super) struct Question {
 
 impl Question {
     pub fn new(terms: &Terms, conditions: &[Term]) -> Question {
-        Question::of_nodes(terms, conditions, &terms.beneath(conditions))
-    }
-
-    /// The question with one more term among its nodes, and the position of that.
-    pub fn watching(terms: &Terms, conditions: &[Term], watched: Term) -> (Question, usize) {
-        let order = terms.beneath(&[conditions, &[watched]].concat());
-        (Question::of_nodes(terms, conditions, &order), order.partition_point(|&earlier| earlier < watched.0))
-    }
-
-    fn of_nodes(terms: &Terms, conditions: &[Term], order: &[u32]) -> Question {
+        let order = terms.beneath(conditions);
         let position = |at| order.partition_point(|&earlier| earlier < at) as u32;
         let nodes = order.iter().map(|&at| terms.node(at).map_operands(position)).collect_vec();
         let variables = nodes.iter().enumerate().filter_map(|(at, node)| match *node {

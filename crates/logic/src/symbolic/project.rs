@@ -45,7 +45,6 @@ impl Prover {
         let origins = variables.into_iter().map(|(index, sort)| (index, terms.variable(index, sort))).collect();
         let conjuncts = terms.conjuncts(&[condition]);
         let mut projector = Projector { terms, held: held.to_vec(), conjuncts, origins, work: &mut self.work };
-        projector.settle_quotients();
         projector.keep_relevant();
         if projector.conjuncts.len() <= MOST_CONJUNCTS && projector.terms.beneath(&projector.all()).len() <= MOST_NODES
         {
@@ -109,22 +108,6 @@ impl Projector<'_> {
             self.conjuncts.push(conjunct);
         }
         known
-    }
-
-    /// Puts its value in the place of each held quotient that has just one, which often leaves one to its dividend too.
-    fn settle_quotients(&mut self) {
-        let known = self.conjuncts.iter().filter_map(|own| match *self.terms.node(own.0) {
-            Node::Equal(left, right) if self.terms.is_quotient(self.terms.node(left)) => {
-                self.terms.value(Term(right)).map(|_| (left, right))
-            }
-            _ => None,
-        });
-        let known = known.collect_vec();
-        let held = (!known.is_empty()).then(|| self.terms.rebuild(&self.held, Terms::variable, &known)).flatten();
-        if let Some(held) = held.filter(|held| *held != self.held) {
-            self.held = held;
-            self.tighten();
-        }
     }
 
     /// Takes out the choices that the condition settles, and the wrapping of numbers that it keeps within their type.

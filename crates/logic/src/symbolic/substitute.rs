@@ -27,7 +27,7 @@ impl Terms {
         })
     }
 
-    /// As `substitute`, and with one of its operands, or a constant, in the place of each node that is `idle`.
+    /// As `substitute`, and with one of its operands in the place of each node that is `idle`.
     pub(super) fn rebuild(
         &mut self,
         terms: &[Term],
@@ -39,7 +39,7 @@ impl Terms {
         let mut built: Vec<Term> = Vec::with_capacity(order.len());
         for &at in &order {
             if let Some(&(_, operand)) = idle.iter().find(|own| own.0 == at) {
-                built.push(if self.value(Term(operand)).is_some() { Term(operand) } else { built[position(operand)] });
+                built.push(built[position(operand)]);
                 continue;
             }
             built.push(match self.node(at).map_operands(|operand| built[position(operand)].0) {

@@ -108,7 +108,7 @@ impl Terms {
     }
 
     /// As `beneath`, looking only into the nodes that are `open`.
-    pub(super) fn beneath_if(&self, terms: &[Term], is_open: impl Fn(&Node) -> bool) -> Vec<u32> {
+    fn beneath_if(&self, terms: &[Term], is_open: impl Fn(&Node) -> bool) -> Vec<u32> {
         let (mut pending, mut order) = (BinaryHeap::with_capacity(USUAL_NODES), Vec::with_capacity(USUAL_NODES));
         pending.extend(terms.iter().map(|term| term.0));
         while let Some(at) = pending.pop() {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use fewest_logic::Arithmetic::{Add, Divide, Multiply, Remainder};
+use fewest_logic::Arithmetic::{Add, Multiply, Remainder};
 use fewest_logic::Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
 use fewest_logic::symbolic::{Assignment, Prover, Scalar, Sort, Term, Terms};
 use itertools::Itertools;
@@ -81,37 +81,6 @@ fn a_projection_has_exactly_the_values_of_what_it_projects() {
         shortened += usize::from(new.len() < old.len());
     }
     assert!(shortened > 250, "{shortened}");
-}
-
-#[test]
-fn cases_of_quotients_share_out_the_solutions_and_project_to_their_values() {
-    let (mut maker, mut terms, mut prover, mut settled) = (Maker::new(6), Terms::default(), Prover::default(), 0);
-    let sorts = [(0, Sort::Int { min: -9, max: 30 }), (1, Sort::Int { min: 0, max: 12 })];
-    let variables = sorts.map(|(index, sort)| terms.variable(index, sort));
-    for round in 0..300 {
-        let quotient = |_| {
-            let (dividend, divisor) = (sum(&mut maker, &mut terms, &variables), maker.pick(&[2, 3, 7, -4]));
-            compute(&mut terms, dividend, maker.pick(&[Divide, Remainder]), Scalar::Int(divisor))
-        };
-        let held = (0..1 + round % 2).map(quotient).collect_vec();
-        let condition = linear_test(&mut maker, &mut terms, &variables);
-        let all = solutions(&terms, &sorts, condition);
-        let cases = if all.is_empty() { Vec::new() } else { prover.by_quotients(&mut terms, &held, condition) };
-        let mut found = Vec::new();
-        for case in cases {
-            let (own, projection) = (solutions(&terms, &sorts, case), prover.project(&mut terms, &held, case));
-            assert!(!own.is_empty(), "round {round}");
-            for (&old, new) in held.iter().zip(projection.held) {
-                let Some(value) = terms.value(new) else { continue };
-                assert!(own.iter().all(|values| terms.evaluate(old, values) == value), "round {round}");
-                settled += 1;
-            }
-            found.extend(own);
-        }
-        assert!(found.len() == all.len() && found.iter().all(|values| terms.evaluate(condition, values).is_true()));
-        assert!(found.iter().map(|values| values.iter().collect_vec()).all_unique(), "round {round}");
-    }
-    assert!(settled > 1000, "{settled}");
 }
 
 #[test]

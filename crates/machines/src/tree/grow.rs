@@ -218,11 +218,11 @@ impl Grower<'_, '_> {
                 _ => interpreter.step(&open.configuration, sent, paths),
             };
             let mut held = Held::new();
-            if step.fault.is_none() {
-                self.scope.kept.ones().for_each(|at| step.configuration.variables[at].collect_terms(&mut held));
+            self.scope.kept.ones().for_each(|at| step.configuration.variables[at].collect_terms(&mut held));
+            if !held.is_empty() && step.fault.is_none() {
+                paths.settle_choices(&held);
             }
-            let cases = paths.settle(held);
-            self.work += WORK_PER_STEP * cases.len() as u64 + u64::from(step.work);
+            self.work += WORK_PER_STEP + u64::from(step.work);
             // An event that is dropped is worth a test, but a walk cannot take an edge that is not enabled.
             let is_refused = interpreter.machine.semantics == Semantics::Walk && step.transitions.is_empty();
             if !is_refused
@@ -230,9 +230,7 @@ impl Grower<'_, '_> {
                 || step.fault.is_some()
                 || open.node == ROOT
             {
-                for (step, &case) in std::iter::repeat_n(step, cases.len()).zip(&cases) {
-                    self.add(open, input, step, case)?;
-                }
+                self.add(open, input, step)?;
             }
             if !self.tree.paths.advance() {
                 return Ok(());
@@ -242,7 +240,7 @@ impl Grower<'_, '_> {
         Ok(())
     }
 
-    fn add(&mut self, open: &Open, input: u32, step: Step, condition: Term) -> Result<(), Gap> {
+    fn add(&mut self, open: &Open, input: u32, step: Step) -> Result<(), Gap> {
         let Step { configuration, transitions, entered, outputs, fault, overlaps, guess, notes, racing, .. } = step;
         let (tree, scope) = (&mut self.tree, self.scope);
         let is_vague = |timer: &Timer| timer.left.is_none() && timer.doubt.is_none();
@@ -255,7 +253,7 @@ impl Grower<'_, '_> {
         }
         let last = transitions.last().copied().or(open.last).filter(|_| scope.minds_pairs);
         let label = tree.labels.insert_full(Label { transitions, entered, guess, fault, notes }).0 as u32;
-        let arrival = Move { from: open.node, input, label, condition };
+        let arrival = Move { from: open.node, input, label, condition: tree.paths.path.condition };
         for pair in overlaps.into_iter().filter(|_| guess.is_none()) {
             tree.overlaps.entry(pair).or_insert(arrival);
         }

@@ -2,15 +2,10 @@
 
 use fewest_logic::symbolic::{Answer, Prover, Scalar, Term, Terms};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
-use super::state::Held;
 use crate::interpreter::{Decider, Question};
 
 const MOST_SETTLED: usize = 4;
-
-/// The conditions into which that of a path falls.
-pub(super) type Cases = SmallVec<[Term; 2]>;
 
 /// What is known on a path.
 #[derive(Clone, Copy)]
@@ -34,7 +29,6 @@ pub(super) struct Paths {
     pub always: Term,
     pub path: Path,
     verdicts: FxHashMap<Term, Option<bool>>,
-    cases: FxHashMap<(Held, Term), Cases>,
     choices: Vec<Choice>,
     asked: usize,
 }
@@ -50,7 +44,6 @@ impl Paths {
             always,
             path,
             verdicts: FxHashMap::default(),
-            cases: FxHashMap::default(),
             choices: Vec::new(),
             asked: 0,
         }
@@ -75,21 +68,8 @@ impl Paths {
         false
     }
 
-    /// Forks at the choices and small quotients in terms that the next state holds, which would otherwise pile up step
-    /// by step. A choice runs the step again; the cases of quotients all share this run.
-    pub fn settle(&mut self, held: Held) -> Cases {
-        if !held.is_empty() {
-            self.settle_choices(&held);
-        }
-        let Paths { terms, prover, path, .. } = self;
-        if path.is_undecided || !terms.has_quotients(&held) {
-            return smallvec![path.condition];
-        }
-        let split = |(held, condition): &(Held, Term)| prover.by_quotients(terms, held, *condition).into();
-        self.cases.entry((held, path.condition)).or_insert_with_key(split).clone()
-    }
-
-    fn settle_choices(&mut self, held: &[Term]) {
+    /// Forks at the first few choices in terms that the next state holds, which would otherwise pile up step by step.
+    pub fn settle_choices(&mut self, held: &[Term]) {
         let mut pending = self.terms.outer_choices(held);
         for _ in 0..MOST_SETTLED {
             let Some([test, then, otherwise]) = pending.pop() else { return };

@@ -111,7 +111,7 @@ fn a_transition_behind_an_opaque_guard_is_undecided() {
 
 #[test]
 fn an_endless_loop_around_an_opaque_guard_is_reported_with_its_place() {
-    let body = "<state id='a'><transition cond='host()' target='a'/><transition target='a'/></state>";
+    let body = "<state id='a'><transition cond='host()' target='a'/><transition target='a'/></state> <state id='b'><transition event='go' target='a'/></state>";
     let found = findings(&chart(body)).join("\n");
     assert!(found.contains("a step reaches the bound") && !found.contains(":0"), "{found}");
 }

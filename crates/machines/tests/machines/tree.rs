@@ -189,16 +189,16 @@ fn a_sum_of_payloads_is_subsumed_and_a_counter_meets_the_bound() {
 }
 
 #[test]
-fn a_stored_remainder_falls_into_its_values_and_so_its_tree_ends() {
-    let turn = "S -> S on p.a when `*rtdata >= 0 && *rtdata < 1000` `dial = (dial + *rtdata / 100) % 5;`;";
-    let machine =
-        capsule("int", "int dial = 0;", &format!("state S, T; initial -> S; {turn} S -> T on p.b[`dial == 4`];"));
-    let mut tree = Tree::new(&machine, BOUNDS);
-    // The root, the start and T; and in each of five positions five turns, a refused turn and `b`.
-    assert_eq!((tree.size(), tree.gaps().count()), (2 + 5 * 7, 0));
-    let dial = |leaf| tree.test(leaf).unwrap().moves.pop().unwrap().1.configuration.variables[0].clone();
-    let dials: HashSet<_> = Tree::new(&machine, BOUNDS).leaves().map(dial).collect();
-    assert_eq!(dials, (0..5).map(Value::Int).collect());
+fn stored_remainders_stay_symbolic_and_so_do_not_multiply_the_paths() {
+    let store = |at: usize| format!("S{at} -> S{} on p.a `r{at} = *rtdata % 8;`;", at + 1);
+    let sum = |total| format!("is{total}: S4 -> T on p.b[`r0 + r1 + r2 + r3 == {total}`];");
+    let transitions = (0..4).map(store).chain([27, 99].map(sum)).join(" ");
+    let states = format!("state S0, S1, S2, S3, S4, T; initial -> S0; {transitions}");
+    let machine = capsule("int", "int r0 = 0, r1 = 0, r2 = 0, r3 = 0;", &states);
+    let (tree, survey) = (Tree::new(&machine, BOUNDS), Survey::new(&machine, Options::default()));
+    assert_eq!((tree.leaves().count(), tree.gaps().count()), (2, 0));
+    let reach = |name| survey.reach.iter().find(|own| machine.name_of(*own.0) == name).unwrap().1.clone();
+    assert_eq!(["is27", "is99"].map(reach), [Reach::Certain, Reach::Never]);
 }
 
 #[test]
