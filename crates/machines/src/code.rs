@@ -146,6 +146,8 @@ pub enum Expr {
     Effect(Effect, Vec<Expr>),
     /// Runs opaque code, and gives an unknown value.
     Opaque(OpaqueId),
+    /// The operand, or undefined if it throws. The error is then SCXML's `error.execution`, and the code goes on.
+    Caught(Box<Expr>),
 }
 
 /// Whose rules an operator follows.
@@ -349,7 +351,7 @@ impl Expr {
         match self {
             Expr::Constant(_) | Expr::Variable(_) | Expr::Local(_) | Expr::Opaque(_) => Vec::new(),
             Expr::EventName | Expr::Payload | Expr::Argument(_) | Expr::Active(_) => Vec::new(),
-            Expr::Not(operand) | Expr::Convert(_, operand) => vec![operand],
+            Expr::Not(operand) | Expr::Convert(_, operand) | Expr::Caught(operand) => vec![operand],
             Expr::Member(_, left, right) | Expr::Binary(_, _, left, right) => vec![left, right],
             Expr::And(left, right) | Expr::Or(left, right) | Expr::Assign(left, right) => vec![left, right],
             Expr::Choose(condition, yes, no) => vec![condition, yes, no],

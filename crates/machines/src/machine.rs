@@ -105,6 +105,8 @@ pub struct State {
     pub exit: Vec<Code>,
     /// For a final state, the code that returns the payload of its parent's `done.state` event.
     pub result: Option<Code>,
+    /// The services that it invokes, which may write their variables at any time while it is active.
+    pub services: Vec<OpaqueId>,
     /// Where it is declared.
     pub site: Site,
 }

@@ -80,6 +80,10 @@ impl Run<'_, '_> {
                 let arguments = self.evaluate_all(arguments)?;
                 self.effect(effect, &arguments)?
             }
+            Expr::Caught(operand) => {
+                let result = self.evaluate(operand);
+                self.catch(result)?
+            }
             Expr::Opaque(snippet) => {
                 self.obscure(&self.interpreter.footprints.of_expr(expr), *snippet);
                 if self.machine.opaque[*snippet].may_throw {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Halt, Message, Run};
+use crate::code::Expr;
 use crate::machine::{ROOT, StateId, StateKind, TransitionId, TransitionKind};
 use crate::value::Value;
 
@@ -56,6 +57,11 @@ impl Run<'_, '_> {
         let is_atomic = |&state: &StateId| machine.states[state].children.is_empty();
         let leaves: SmallVec<[StateId; 4]> = self.step.configuration.active().filter(is_atomic).collect();
         let (mut offered, mut selection) = (SmallVec::<[TransitionId; 4]>::new(), Selection::new());
+        for &service in
+            leaves.iter().flat_map(|&leaf| machine.lineage(leaf)).flat_map(|own| &machine.states[own].services)
+        {
+            self.evaluate(&Expr::Opaque(service))?;
+        }
         for leaf in leaves {
             self.step.work += 1;
             for &transition in machine.lineage(leaf).flat_map(|state| &machine.states[state].outgoing) {

@@ -32,7 +32,12 @@ impl<'m> Run<'_, 'm> {
 
     /// Runs a guard or an action. In SCXML, an error ends only this block and becomes an event.
     pub(super) fn run_block(&mut self, code: &'m Code) -> Result<Value, Halt> {
-        match self.call(code, Vec::new()) {
+        let result = self.call(code, Vec::new());
+        self.catch(result)
+    }
+
+    pub(super) fn catch(&mut self, result: Result<Value, Halt>) -> Result<Value, Halt> {
+        match result {
             Err(fault) if self.machine.semantics == Semantics::Scxml && matches!(fault.kind, FaultKind::Thrown(_)) => {
                 self.raised.push_back(Message { event: "error.execution".into(), payload: Value::Undefined });
                 Ok(Value::Undefined)

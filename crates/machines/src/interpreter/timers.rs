@@ -121,7 +121,7 @@ impl Run<'_, '_> {
 
     pub(super) fn cancel_timers(&mut self, handle: &Value, blame: Option<usize>) -> Result<Value, Halt> {
         let (running, mut was_running) = (self.step.configuration.timers.clone(), false);
-        for (at, timer) in running.iter().enumerate().rev().filter(|own| own.1.doubt.is_none()) {
+        for (at, timer) in running.iter().enumerate().rev().filter(|own| own.1.handle != Value::Null) {
             let is_meant = match blame.or(timer.handle.blame()) {
                 Some(blame) => self.ask(Question::Unknown(blame))?,
                 None => timer.handle == *handle,

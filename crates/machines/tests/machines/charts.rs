@@ -3,12 +3,13 @@
 use fewest_logic::symbolic::{Answer, Prover, Scalar, Sort, Term, Terms};
 use fewest_machines::interpreter::{Decider, Guesses, Input, Interpreter, Question};
 use fewest_machines::read::Model;
+use fewest_machines::suite::Test;
 use fewest_machines::survey::{Options, Survey};
 use fewest_machines::value::Value;
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::support::{chart, findings, parsed, played};
+use crate::support::{chart, findings, parsed, played, untaken};
 
 fn states(body: &str, events: &str) -> String {
     played(&chart(body), events)
@@ -40,6 +41,64 @@ fn an_error_ends_its_block_and_becomes_an_event() {
         <state id='a'><onentry><assign location='n' expr='o.x'/><assign location='n' expr='1'/></onentry>
           <transition event='error' cond='n === 0' target='b'/></state><state id='b'/>";
     assert_eq!(states(body, ""), "b");
+}
+
+#[test]
+fn a_condition_that_throws_is_false_and_its_block_goes_on() {
+    let body = "<datamodel><data id='n' expr='0'/><data id='o'/></datamodel><state id='a'><onentry>
+          <if cond='o.x'><assign location='n' expr='1'/><else/><assign location='n' expr='2'/></if>
+          <assign location='n' expr='n * 10'/></onentry>
+        <transition event='error.execution' cond='n === 20' target='b'/></state><state id='b'/>";
+    assert_eq!(states(body, ""), "b");
+}
+
+#[test]
+fn a_parameter_that_throws_leaves_the_others_in_the_result() {
+    let body = "<datamodel><data id='o'/></datamodel><state id='p'>
+          <final id='f'><donedata><param name='bad' expr='o.x'/><param name='good' expr='7'/></donedata></final>
+          <transition event='done.state.p' cond='_event.data.good === 7' target='b'/></state><state id='b'/>";
+    assert_eq!(states(body, ""), "b");
+}
+
+#[test]
+fn a_timer_without_an_id_cannot_be_cancelled() {
+    let body = "<datamodel><data id='last' expr='null'/></datamodel>
+        <state id='a'><onentry><send event='ring' delay='1s'/><cancel sendidexpr='last'/></onentry>
+          <transition event='ring' target='b'/></state><state id='b'/>";
+    let machine = chart(body);
+    let start = Test::of(&Interpreter::new(&machine), [Input::new("", Value::Undefined)]);
+    assert_eq!(start.moves[0].1.configuration.time_left(), Some(1000));
+}
+
+#[test]
+fn each_send_has_an_id_of_its_own_and_its_computed_type_says_where_it_goes() {
+    let with_type = |kind: &str| {
+        format!(
+            "<datamodel><data id='one'/><data id='two'/></datamodel><state id='a'><onentry>
+              <send event='out' idlocation='one'/><send event='go' typeexpr=\"'{kind}'\" idlocation='two'/></onentry>
+            <transition event='go' cond='one &amp;&amp; two &amp;&amp; one !== two' target='b'/></state><state id='b'/>"
+        )
+    };
+    assert_eq!(states(&with_type("http://www.w3.org/TR/scxml/#SCXMLEventProcessor"), ""), "b");
+    assert_eq!(states(&with_type("basichttp"), ""), "a");
+}
+
+#[test]
+fn what_finalize_may_write_is_unknown_for_as_long_as_the_service_runs() {
+    let with = |invoke: &str| {
+        untaken(&chart(&format!(
+            "<datamodel><data id='n' expr='0'/><data id='o' expr='{{k: 0}}'/></datamodel>
+            <script>function set() {{ n = 1 }}</script>
+            <state id='run'>{invoke}<state id='a'><transition event='clear' target='b'>
+                <assign location='n' expr='0'/><assign location='o' expr='{{k: 0}}'/></transition></state>
+              <state id='b'><transition event='news' cond='n === 1 || o.k === 1' target='c'/></state></state><state id='c'/>"
+        )))
+    };
+    for finalize in ["<assign location='n' expr='1'/>", "<script>set()</script>", "<script>o.k = 1</script>", ""] {
+        let left = with(&format!("<invoke src='other' namelist='n'><finalize>{finalize}</finalize></invoke>"));
+        assert!(left.iter().all(|own| !own.starts_with("never")), "{finalize}: {left:?}");
+    }
+    assert!(with("<invoke src='other' namelist='n'/>").contains(&"never b:news->c".to_owned()));
 }
 
 #[test]

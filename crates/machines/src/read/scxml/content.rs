@@ -7,12 +7,11 @@ use itertools::Itertools;
 use roxmltree::Node;
 
 use super::{Element, Reader};
-use crate::code::{Builtin, Code, Effect, Expr, Mode, Opaque, Queueing, Statement};
-use crate::interpreter::builtins::milliseconds;
+use crate::code::{Code, Effect, Expr, Opaque, OpaqueId, Statement};
 use crate::javascript::{Dialect, for_each};
 use crate::value::Value;
 
-const UNDEFINED: Expr = Expr::Constant(Value::Undefined);
+pub(super) const UNDEFINED: Expr = Expr::Constant(Value::Undefined);
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '$')).filter(|word| !word.is_empty())
@@ -67,47 +66,40 @@ impl<'x> Reader<'x> {
         self.scripts.expression(text, &self.site(element), self.free_local)
     }
 
-    fn attribute(&mut self, element: Element, name: &str) -> Option<Expr> {
+    pub(super) fn attribute(&mut self, element: Element, name: &str) -> Option<Expr> {
         element.attribute(name).filter(|text| !text.trim().is_empty()).map(|text| self.expression(element, text))
     }
 
     /// The attribute `name`, or else the value of the expression in `nameexpr`.
-    fn text_or_expression(&mut self, element: Element, name: &str) -> Option<Expr> {
+    pub(super) fn text_or_expression(&mut self, element: Element, name: &str) -> Option<Expr> {
         element
             .attribute(name)
             .map(|text| Expr::text(text.trim()))
             .or_else(|| self.attribute(element, &format!("{name}expr")))
     }
 
-    fn opaque(&mut self, element: Element, reason: &str, may_send: bool) -> Expr {
+    pub(super) fn snippet(&mut self, element: Element, reason: &str, may_send: bool) -> OpaqueId {
         let places = element.descendants().flat_map(|own| ["location", "idlocation"].map(|name| own.attribute(name)));
         let writes =
             places.flatten().filter_map(|place| words(place).next()).map(|name| self.scripts.declare(name)).collect();
         let (site, text, reason) = (self.site(element), self.written(element), reason.to_owned());
-        Expr::Opaque(self.scripts.machine.add_opaque(Opaque {
-            site,
-            text,
-            reason,
-            writes,
-            may_send,
-            may_throw: may_send,
-            ..Opaque::default()
-        }))
+        let opaque = Opaque { site, text, reason, writes, may_send, may_throw: may_send, ..Opaque::default() };
+        self.scripts.machine.add_opaque(opaque)
     }
 
-    /// What is invoked belongs to the environment, but what it makes the chart assign is unknown.
-    pub(super) fn invocation(&mut self, invoke: Element) -> Code {
-        let body =
-            vec![Statement::Do(self.opaque(invoke, "starts a service, whose events are taken for inputs", false))];
-        Code { site: self.site(invoke), text: "<invoke>".to_owned(), body }
+    pub(super) fn opaque(&mut self, element: Element, reason: &str, may_send: bool) -> Expr {
+        Expr::Opaque(self.snippet(element, reason, may_send))
     }
 
     pub(super) fn result(&mut self, element: Element<'x>) -> Code {
-        Code {
-            site: self.site(element),
-            text: self.written(element),
-            body: vec![Statement::Return(self.payload(element))],
-        }
+        let payload = match self.payload(element) {
+            // A parameter that fails takes no other with it.
+            Expr::Record(fields) if self.children(element, "param").count() > 1 => {
+                Expr::Record(fields.into_iter().map(|(name, value)| (name, Expr::Caught(Box::new(value)))).collect())
+            }
+            payload => payload,
+        };
+        Code { site: self.site(element), text: self.written(element), body: vec![Statement::Return(payload)] }
     }
 
     /// The value of `<data>`, `<assign>` or `<content>`: an expression, JSON, or else text.
@@ -128,7 +120,7 @@ impl<'x> Reader<'x> {
         })
     }
 
-    fn payload(&mut self, element: Element<'x>) -> Expr {
+    pub(super) fn payload(&mut self, element: Element<'x>) -> Expr {
         if let Some(content) = self.children(element, "content").next() {
             return self.value(content).unwrap_or(UNDEFINED);
         }
@@ -141,7 +133,7 @@ impl<'x> Reader<'x> {
         if fields.is_empty() { UNDEFINED } else { Expr::Record(fields) }
     }
 
-    fn assignment(&mut self, element: Element, location: &str, value: Expr) -> Expr {
+    pub(super) fn assignment(&mut self, element: Element, location: &str, value: Expr) -> Expr {
         let is_declared = words(location).next().is_some_and(|name| self.declared.contains(name));
         if !is_declared && self.scripts.dialect == Dialect::JavaScript {
             return Expr::Effect(Effect::Throw, vec![Expr::text(format!("`{location}` is not declared"))]);
@@ -208,7 +200,10 @@ impl<'x> Reader<'x> {
             let body = self.statements(&elements)?;
             rest = match head.tag_name().name() {
                 "else" => body,
-                _ => vec![Statement::If(self.expression(head, self.required(head, "cond")?), body, rest)],
+                _ => {
+                    let condition = self.expression(head, self.required(head, "cond")?);
+                    vec![Statement::If(Expr::Caught(Box::new(condition)), body, rest)]
+                }
             };
         }
         Ok(rest)
@@ -224,54 +219,5 @@ impl<'x> Reader<'x> {
         body.extend(self.statements(&element.children().filter(Node::is_element).collect_vec())?);
         self.free_local -= 2;
         Ok(for_each(locals, items, item, body))
-    }
-
-    fn send(&mut self, element: Element<'x>) -> Result<Expr, Diagnostic> {
-        let event = self.text_or_expression(element, "event").unwrap_or(Expr::text(""));
-        let delay = match element.attribute("delay").filter(|delay| !delay.trim().is_empty()) {
-            Some(delay) => {
-                let malformed =
-                    || self.error(element, format!("`{delay}` is no time")).with_help("write one such as 500ms or 2s");
-                Some(milliseconds(delay).ok_or_else(malformed)? as i128).filter(|&delay| delay > 0).map(Expr::int)
-            }
-            None => self
-                .attribute(element, "delayexpr")
-                .map(|own| Expr::Builtin(Builtin::Milliseconds, Mode::Script, vec![own])),
-        };
-        let is_for_chart = element.attribute("type").is_none_or(|kind| kind.to_lowercase().contains("scxml"));
-        let target = element.attribute("target").map(str::trim).filter(|target| !target.is_empty());
-        let is_heard = match &event {
-            Expr::Constant(Value::Text(name)) => self.triggers.iter().any(|trigger| trigger.matches(name)),
-            _ => true,
-        };
-        let effect = match (target, &delay) {
-            _ if element.has_attribute("targetexpr") => {
-                let sent = self.opaque(element, "has a computed target", true);
-                // The target may be the chart itself, unless this is an answer.
-                let may_return = is_heard && element.attribute("targetexpr").map(str::trim) != Some("_event.origin");
-                if let Some(opaque) = self.scripts.machine.opaque.last_mut().filter(|_| may_return && is_for_chart) {
-                    opaque.queueing = Queueing::Anything;
-                }
-                return Ok(sent);
-            }
-            (None | Some("#_internal"), Some(_)) if is_for_chart => Effect::StartTimer { repeats: false },
-            (_, Some(_)) => return Ok(self.opaque(element, "sends an output after a delay", true)),
-            (Some("#_internal"), None) => Effect::Raise,
-            (None, None) if is_for_chart && is_heard => Effect::Post,
-            _ => Effect::Send,
-        };
-        // A timer that nothing can cancel needs no handle of its own.
-        let place = element.attribute("idlocation");
-        let handle = element.attribute("id").map(Expr::text).unwrap_or(if place.is_some() {
-            UNDEFINED
-        } else {
-            Expr::Constant(Value::Null)
-        });
-        let timing = delay.into_iter().flat_map(|delay| [delay, handle.clone()]);
-        let sent = Expr::Effect(effect, [event, self.payload(element)].into_iter().chain(timing).collect());
-        Ok(match place {
-            Some(place) => self.assignment(element, place, sent),
-            None => sent,
-        })
     }
 }

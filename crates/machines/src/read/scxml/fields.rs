@@ -112,6 +112,7 @@ impl<'m> Fields<'m> {
     fn paths(&self, expr: &Expr) -> Vec<Path> {
         match expr {
             Expr::Payload => vec![Path::new()],
+            Expr::Caught(operand) => self.paths(operand),
             Expr::Variable(variable) => self.holders.get(variable).into_iter().flatten().cloned().collect(),
             Expr::Member(_, whole, key) => {
                 let paths = self.paths(whole).into_iter().filter(|path| path.len() < DEEPEST);
@@ -177,7 +178,7 @@ impl<'m> Fields<'m> {
 
 /// Whether it is `_event.data` or a part of that, and not of a variable.
 fn is_direct(expr: &Expr) -> bool {
-    if let Expr::Member(_, whole, _) = expr { is_direct(whole) } else { *expr == Expr::Payload }
+    if let Expr::Member(_, whole, _) | Expr::Caught(whole) = expr { is_direct(whole) } else { *expr == Expr::Payload }
 }
 
 /// The code that may run while the event of `first` is `_event`: its own, that of the states that it leaves and enters,

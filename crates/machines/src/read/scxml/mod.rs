@@ -3,6 +3,7 @@
 mod content;
 mod events;
 mod fields;
+mod outside;
 
 use std::path::Path;
 
@@ -36,6 +37,7 @@ struct Reader<'x> {
     names: Names,
     /// The first local that no enclosing `foreach` uses.
     free_local: usize,
+    services: Vec<outside::Service>,
 }
 
 pub(super) fn read(source: &Source, folder: Option<&Path>) -> Result<Machine, Diagnostic> {
@@ -60,6 +62,7 @@ pub(super) fn read(source: &Source, folder: Option<&Path>) -> Result<Machine, Di
         declared: FxHashSet::default(),
         names: Names::default(),
         free_local: 0,
+        services: Vec::new(),
     };
     reader.scripts.machine.states[ROOT].site = reader.site(root);
     reader.add_states(ROOT)?;
@@ -71,6 +74,7 @@ pub(super) fn read(source: &Source, folder: Option<&Path>) -> Result<Machine, Di
     let scripts: Vec<_> = reader.children(root, "script").map(|script| reader.code(script, &[script])).try_collect()?;
     reader.scripts.machine.setup.extend(scripts);
     let mut machine = reader.scripts.finish();
+    outside::add_services(&mut machine, reader.services);
     events::list_inputs(&mut machine);
     Ok(machine)
 }
@@ -197,7 +201,9 @@ impl<'x> Reader<'x> {
         for block in self.children(element, "onentry") {
             entry.push(self.content(block)?);
         }
-        entry.extend(self.children(element, "invoke").map(|invoke| self.invocation(invoke)));
+        for invoke in self.children(element, "invoke") {
+            entry.push(self.invocation(state, invoke)?);
+        }
         let exit = self.children(element, "onexit").map(|block| self.content(block)).try_collect()?;
         let result = self.children(element, "donedata").next().map(|own| self.result(own));
         let own = &mut self.scripts.machine.states[state];
