@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use fewest_model::{Diagnostic, Source};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rusqlite::{Connection, MAIN_DB};
@@ -28,10 +28,10 @@ fn rows_of(contexts: &[&str], name: &str, recording: &mut Recording) -> Result<V
         context.split_once('|').filter(|(first, _)| !first.contains("::")).map_or(context, |(_, test)| test)
     }
     let is_pytest = contexts.iter().any(|context| without_phase(context).is_some());
-    let has_static = contexts.iter().any(|context| context.contains('|'));
+    let statics: HashSet<_> = contexts.iter().filter_map(|context| Some(context.split_once('|')?.0)).collect();
     let tests = contexts.iter().map(|&context| match context {
         _ if is_pytest => without_phase(context).map(without_static),
-        _ if context.is_empty() || has_static && !context.contains('|') => None,
+        _ if context.is_empty() || statics.contains(context) => None,
         _ => Some(without_static(context)),
     });
     let tests = tests.collect_vec();

@@ -112,6 +112,31 @@ fn contexts_of_coverage_py_are_joined_by_test_and_matched_with_junit() {
 }
 
 #[test]
+fn only_the_static_context_itself_is_no_test() {
+    let report =
+        r#"{"files": {"a.py": {"contexts": {"1": ["py311"], "2": ["py311|test_f", "test_g"], "3": ["test_g"]}}}}"#;
+    assert_eq!(sizes(&[("c.json", report)], "c.json"), "test_g=2 test_f=1");
+}
+
+#[test]
+fn junit_reports_give_the_names_that_their_runners_take() {
+    let names = |files: &[(&str, &str)]| folder(files).ok("order run.xml --technique shortest-first").out;
+    let pytest = r#"<testsuite name="pytest"><testcase classname="t.v1.2.test_a.T" name="test_x" time="1"/>
+                    <testcase classname="docs.use.rst" name="use.rst" time="2"/>
+                    <testcase classname="t.test_b.lower" name="test_y" time="3"/></testsuite>"#;
+    assert_eq!(
+        names(&[("run.xml", pytest), ("t/v1.2/test_a.py", ""), ("t/test_b.py", "")]),
+        "t/v1.2/test_a.py::T::test_x\ndocs/use.rst::use.rst\nt/test_b.py::lower::test_y\n"
+    );
+    let node = r#"<testsuites><testsuite name="sum"><testcase name="works" time="2" classname="test"/></testsuite>
+        <testsuite name="product"><testcase name="works" time="1" classname="test"/></testsuite>
+        <testcase name="alone" time="3" classname="test"/>
+        <!-- duration_ms 61.5 -->
+        </testsuites>"#;
+    assert_eq!(names(&[("run.xml", node)]), "product works\nsum works\nalone\n");
+}
+
+#[test]
 fn coverage_of_a_whole_run_is_refused_with_the_way_to_record_it() {
     for (text, how) in [
         (r#"{"files": {"a.py": {"executed_lines": [1]}}}"#, "--cov-context=test"),
