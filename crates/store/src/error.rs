@@ -9,6 +9,9 @@ use crate::Version;
 /// Marks the errors of the network, which may pass.
 const PASSING: io::ErrorKind = io::ErrorKind::ConnectionAborted;
 
+/// Marks an answer that says to try later.
+const BUSY: io::ErrorKind = io::ErrorKind::ResourceBusy;
+
 /// Why a store did not do its job. No message holds a secret.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -37,13 +40,23 @@ fn base_of(number: u64) -> String {
 impl Error {
     /// Whether the same request may succeed a moment later.
     pub(crate) fn may_pass(&self) -> bool {
-        matches!(self, Error::Io(error) if error.kind() == PASSING)
+        matches!(self, Error::Io(error) if matches!(error.kind(), PASSING | BUSY))
+    }
+
+    /// Whether the other side has answered, and has said to try later.
+    pub(crate) fn is_busy(&self) -> bool {
+        matches!(self, Error::Io(error) if error.kind() == BUSY)
     }
 }
 
 /// An error that is worth another try.
 pub(crate) fn passing(message: String) -> io::Error {
     io::Error::new(PASSING, message)
+}
+
+/// An answer that says to try later.
+pub(crate) fn busy(message: String) -> io::Error {
+    io::Error::new(BUSY, message)
 }
 
 /// Adds to an error what it is about.

@@ -115,10 +115,12 @@ impl Store {
 
     /// Does something with the backend, and again while the network is at fault.
     pub(crate) fn ask<T>(&self, mut request: impl FnMut(&dyn Backend) -> Result<T, Error>) -> Result<T, Error> {
-        let mut pauses = PAUSES.into_iter().filter(|_| self.has_answered.load(Ordering::Relaxed));
+        let mut pauses = PAUSES.into_iter();
         loop {
             match request(&*self.backend) {
-                Err(error) if error.may_pass() => thread::sleep(Duration::from_millis(pauses.next().ok_or(error)?)),
+                Err(error) if error.is_busy() || error.may_pass() && self.has_answered.load(Ordering::Relaxed) => {
+                    thread::sleep(Duration::from_millis(pauses.next().ok_or(error)?))
+                }
                 answer => return answer.inspect(|_| self.has_answered.store(true, Ordering::Relaxed)),
             }
         }

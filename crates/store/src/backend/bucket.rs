@@ -13,7 +13,7 @@ use super::web::{Content, Web, has_size_of, range_header};
 use super::{Backend, State, VERSIONS, blob_key, lost, version_key, version_number};
 use crate::address::is_exposed;
 use crate::blob::Blob;
-use crate::error::passing;
+use crate::error::busy;
 use crate::version::LONGEST_RECORD;
 use crate::{Error, Variables};
 
@@ -60,7 +60,12 @@ impl Bucket {
         let style = if own.is_some() || bucket.contains('.') { UrlStyle::Path } else { UrlStyle::VirtualHost };
         let no_endpoint =
             |why: &dyn std::error::Error| Error::Refused(format!("AWS_ENDPOINT_URL is no https:// URL: {why}"));
-        let endpoint = own.unwrap_or_else(|| format!("https://s3.{region}.amazonaws.com"));
+        let domain = match region.split('-').next() {
+            Some("cn") => "amazonaws.com.cn",
+            Some("eusc") => "amazonaws.eu",
+            _ => "amazonaws.com",
+        };
+        let endpoint = own.unwrap_or_else(|| format!("https://s3.{region}.{domain}"));
         let endpoint = Url::parse(&endpoint).map_err(|why| no_endpoint(&why))?;
         let bucket =
             rusty_s3::Bucket::new(endpoint, style, bucket.to_owned(), region).map_err(|why| no_endpoint(&why))?;
@@ -106,7 +111,7 @@ impl Bucket {
         match answer.status() {
             StatusCode::OK => Ok(true),
             StatusCode::PRECONDITION_FAILED => Ok(false),
-            StatusCode::CONFLICT => Err(passing(format!("{} is being written by someone else", self.web.name)).into()),
+            StatusCode::CONFLICT => Err(busy(format!("{} is being written by someone else", self.web.name)).into()),
             _ => Err(self.refusal(answer)),
         }
     }
@@ -117,7 +122,7 @@ impl Bucket {
         let code = texts(&self.web.start_of(answer, LONGEST_LIST).unwrap_or_default(), "Code").concat();
         let code: String = code.chars().take_while(char::is_ascii_alphanumeric).take(50).collect();
         let cure = match code.as_str() {
-            "RequestTimeout" => return passing(format!("{name} answers {code}")).into(),
+            "RequestTimeout" => return busy(format!("{name} answers {code}")).into(),
             "NoSuchBucket" => "; make the bucket first",
             "PermanentRedirect" | "AuthorizationQueryParametersError" => "; set AWS_REGION to the bucket's region",
             _ if status == StatusCode::FORBIDDEN => "; check the keys, their permissions and this machine's clock",
@@ -223,6 +228,7 @@ mod tests {
     fn credentials_come_from_the_variables_or_not_at_all() {
         assert!(endpoint("AWS_ENDPOINT_URL=http://127.0.0.1:1").contains("needs AWS_ACCESS_KEY_ID"));
         assert_eq!(endpoint(&format!("{KEYS} AWS_REGION=eu-west-1")), "https://b.s3.eu-west-1.amazonaws.com/");
+        assert_eq!(endpoint(&format!("{KEYS} AWS_REGION=cn-north-1")), "https://b.s3.cn-north-1.amazonaws.com.cn/");
         assert!(endpoint(&format!("{KEYS} AWS_REGION=example.com/")).contains("no region"));
     }
 

@@ -13,7 +13,7 @@ use url::Url;
 use crate::Error;
 use crate::address::is_loopback;
 use crate::blob::{Blob, CHUNK};
-use crate::error::passing;
+use crate::error::{busy, passing};
 
 const CONNECTING: Duration = Duration::from_secs(20);
 
@@ -77,7 +77,7 @@ impl Web {
         };
         let answer = run().map_err(|error| self.failure(error))?;
         match answer.status().as_u16() {
-            408 | 429 | 500 | 502..=504 => Err(passing(format!("{} answers {}", self.name, answer.status())).into()),
+            408 | 429 | 500 | 502..=504 => Err(busy(format!("{} answers {}", self.name, answer.status())).into()),
             _ => Ok(answer),
         }
     }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
@@ -224,4 +225,15 @@ fn an_object_store_that_would_overwrite_a_version_is_refused() {
     team.exits(2, "push results s3://bucket/synth").says("ignores If-None-Match");
     let echoing = mock(|head| (403, format!("<Error><Code>Denied</Code><!--{head}--></Error>")));
     team.with("AWS_ENDPOINT_URL", &echoing).exits(2, "versions s3://bucket/synth").says("answers Denied");
+}
+
+#[test]
+fn a_store_that_is_busy_at_first_is_asked_again() {
+    let asked = AtomicUsize::new(0);
+    let busy = mock(move |_| match asked.fetch_add(1, Ordering::Relaxed) {
+        0 | 1 => (503, "<Error><Code>SlowDown</Code></Error>".to_owned()),
+        _ => (200, "<ListBucketResult/>".to_owned()),
+    });
+    let team = Team::new().with("AWS_ACCESS_KEY_ID", "key").with("AWS_SECRET_ACCESS_KEY", "hush");
+    team.with("AWS_ENDPOINT_URL", &busy).exits(2, "versions s3://bucket/synth").says("holds no baseline");
 }
