@@ -120,6 +120,11 @@ impl Plugin {
         layouts
     }
 
+    fn scan(&mut self) {
+        self.cookies = self.parameters().iter().map(|info| (info.id, info.cookie)).collect();
+        self.dialects = self.dialects().unwrap_or(0);
+    }
+
     /// The dialects of the first input for notes.
     fn dialects(&self) -> Option<u32> {
         let ports = self.extension::<clap_plugin_note_ports>(CLAP_EXT_NOTE_PORTS)?;
@@ -210,10 +215,10 @@ impl Instance for Plugin {
             let configs = self.extension::<clap_plugin_audio_ports_config>(CLAP_EXT_AUDIO_PORTS_CONFIG);
             require(configs.is_some_and(|configs| call!(configs.select, self.raw, key)), "refuses the layout")?;
         }
-        self.cookies = self.parameters().iter().map(|info| (info.id, info.cookie)).collect();
-        self.dialects = self.dialects().unwrap_or(0);
+        self.scan();
+        let raw = self.raw;
         let activate = || {
-            let is_active = call!(self.raw.activate, self.raw, setup.rate.into(), 1, setup.longest_block as u32);
+            let is_active = call!(raw.activate, raw, setup.rate.into(), 1, setup.longest_block as u32);
             require(is_active, "refuses to be activated")
         };
         // Values come as they do when a user turns knobs: once the plugin knows the rate and the block size.
@@ -227,6 +232,8 @@ impl Instance for Plugin {
         if self.host.wants_restart.swap(false, Ordering::Relaxed) {
             call!(self.raw.deactivate, self.raw);
             activate()?;
+            // While it was inactive, the plugin may have replaced its parameters and ports.
+            self.scan();
         }
         self.setup = Some(setup.clone());
         require(self.in_audio_role(|| call!(self.raw.start_processing, self.raw)), "refuses to start")
