@@ -1,9 +1,11 @@
 //! Checks that the results of a suite would tell which one combination fails.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::BuildHasher;
 
 use fewest_model::{Block, PartialRow, Space};
+use fixedbitset::FixedBitSet;
+use foldhash::quality::FixedState;
 use itertools::Itertools;
 
 use crate::owed::for_each_batch;
@@ -53,20 +55,27 @@ pub fn indistinguishable(
     let mut walk = Walk { rules: &rules, numbering: &numbering, blocks, valid, possible };
 
     // Most signatures are unique, and a first pass over their hashes spares keeping those.
-    let hash = |signature: &Signature| BuildHasherDefault::<DefaultHasher>::default().hash_one(signature);
+    let hash = |rows: &FixedBitSet| {
+        // Equal sets may differ in how many empty words end them.
+        let words = rows.maximum().map_or(0, |last| last / usize::BITS as usize + 1);
+        FixedState::default().hash_one(&rows.as_slice()[..words])
+    };
     let mut hashes = Vec::new();
-    walk.for_each_required(|_, _, _, signature| hashes.push(hash(&signature)));
+    walk.for_each_required(|_, _, _, rows| hashes.push(hash(&rows)));
     hashes.sort_unstable();
     let shared = hashes.into_iter().dedup_with_count().filter(|run| run.0 > 1).map(|run| run.1).collect_vec();
+    if shared.is_empty() {
+        return Ok(LocatingReport::default());
+    }
 
     let mut groups: HashMap<Signature, Lookalikes> = HashMap::new();
     let mut confused = Vec::new();
-    walk.for_each_required(|possible, class, values, signature| {
-        if shared.binary_search(&hash(&signature)).is_err() {
+    walk.for_each_required(|possible, class, values, rows| {
+        if shared.binary_search(&hash(&rows)).is_err() {
             return;
         }
         let alone = || Lookalikes { first: values.to_vec(), class, count: 0, is_ambiguous: false };
-        let group = groups.entry(signature).or_insert_with(alone);
+        let group = groups.entry(rows.ones().map(|row| (class, row)).collect()).or_insert_with(alone);
         group.count += 1;
         let has_room = confused.len() < most_pairs;
         let mut implies = |cause, effect| implies(possible, &numbering, cause, effect);
@@ -104,7 +113,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn for_each_required(&mut self, mut visit: impl FnMut(&mut Possible, Class, &[usize], Signature)) {
+    fn for_each_required(&mut self, mut visit: impl FnMut(&mut Possible, Class, &[usize], FixedBitSet)) {
         for &class in &self.rules.classes {
             self.possible.assume(vec![self.rules.class_cell(class)]);
             let suite = self.valid.get(&class);
@@ -115,7 +124,7 @@ impl Walk<'_> {
                 for last in required.ones() {
                     values[head.len()] = last;
                     let rows = suite.map(|suite| suite.holding(&values)).unwrap_or_default();
-                    visit(&mut self.possible, class, &values, rows.ones().map(|row| (class, row)).collect());
+                    visit(&mut self.possible, class, &values, rows);
                 }
             });
         }
