@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::analysis::{Answer, Cube, Region};
 use crate::model::{Model, Test};
@@ -212,9 +212,13 @@ impl<'m> Packer<'_, 'm> {
         let has_rival = sole_hit.is_some_and(|(table, _)| bin.sole_hits.iter().any(|own| own.0 == table));
         let Some(region) = (!has_rival).then(|| bin.region.within(&target.cube)).flatten() else { return false };
         self.attempts += 1;
-        let avoided = bin.avoided.iter().copied().chain(self.avoided(target)).filter(|cube| region.meets(cube));
-        let mut seen = FxHashSet::default();
-        let avoided = avoided.filter(|&cube| seen.insert(std::ptr::from_ref(cube))).collect_vec();
+        let avoided = bin.avoided.iter().copied().chain(self.avoided(target));
+        // Most misfits are hidden by one rule, which takes no search to see.
+        if avoided.clone().any(|cube| region.lies_in(cube)) {
+            return false;
+        }
+        let mut seen = FxHashSet::with_capacity_and_hasher(bin.avoided.len() + target.avoided.len(), FxBuildHasher);
+        let avoided = avoided.filter(|&cube| region.meets(cube) && seen.insert(std::ptr::from_ref(cube))).collect_vec();
         let Answer::Found(inputs) = self.owed.solver.solve(&region, &avoided) else { return false };
         (bin.region, bin.avoided, bin.inputs) = (region, avoided, inputs);
         bin.targets.push(at);
