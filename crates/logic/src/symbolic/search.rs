@@ -15,9 +15,16 @@ use crate::range::Range;
 
 const PINNED_CONFLICTS: u64 = 150;
 
-/// The most values of a dividend that is gone through, and the most boxes for that.
+/// The most values of a dividend that is gone through, and the most boxes for that. Many dividends get fewer, as only
+/// luck could end their search.
 const MOST_EXHAUSTED: u128 = 4096;
-const EXHAUSTING_BOXES: usize = 200;
+const EXHAUSTING_BOXES: usize = 2000;
+const FEW_DIVIDENDS: usize = 3;
+const BOXES_FOR_MANY: usize = 100;
+
+/// The boxes for the other variables once the dividends have values, and how often these may be too few.
+const BOXES_FOR_THE_REST: usize = 3;
+const MOST_DOUBTS: usize = 4;
 
 /// Looks into at most `most_boxes` parts of `ranges`, the larger ones first.
 pub(super) fn bisect(question: &Question, ranges: &[Range], most_boxes: usize) -> Answer {
@@ -48,29 +55,38 @@ pub(super) fn bisect(question: &Question, ranges: &[Range], most_boxes: usize) -
     if boxes.is_empty() { Answer::Impossible } else { Answer::Undecided }
 }
 
-/// Halves the dividend with the fewest values, if it has few, down to single ones. Ranges say little of quotients
+/// Halves the dividends that have few values down to single ones, the narrowest first. Ranges say little of quotients
 /// until then, and the circuit of a division is large.
 pub(super) fn exhaust(question: &Question, ranges: &[Range]) -> Answer {
-    let span = |at: &usize| ranges[*at].most.abs_diff(ranges[*at].least);
-    let few = question.dividends().into_iter().filter(|at| (1..MOST_EXHAUSTED).contains(&span(at)));
-    let Some(at) = few.min_by_key(span) else { return Answer::Undecided };
-    let mut boxes = vec![ranges.to_vec()];
-    for _ in 0..EXHAUSTING_BOXES {
-        let Some(mut ranges) = boxes.pop() else { return Answer::Impossible };
+    let dividends = question.dividends();
+    let narrowest = |ranges: &[Range]| {
+        let span = |at: &usize| ranges[*at].most.abs_diff(ranges[*at].least);
+        dividends.iter().copied().filter(|at| (1..MOST_EXHAUSTED).contains(&span(at))).min_by_key(span)
+    };
+    if narrowest(ranges).is_none() {
+        return Answer::Undecided;
+    }
+    let (mut boxes, mut doubts) = (vec![ranges.to_vec()], 0);
+    for _ in 0..if dividends.len() <= FEW_DIVIDENDS { EXHAUSTING_BOXES } else { BOXES_FOR_MANY } {
+        let Some(mut ranges) = boxes.pop().filter(|_| doubts < MOST_DOUBTS) else { break };
         if question.narrow(&mut ranges).is_none() {
             continue;
         }
+        let Some(at) = narrowest(&ranges) else {
+            match bisect(question, &ranges, BOXES_FOR_THE_REST) {
+                Answer::Impossible => {}
+                Answer::Undecided => doubts += 1,
+                solution => return solution,
+            }
+            continue;
+        };
         let Range { least, most } = ranges[at];
-        if least == most {
-            let solution = descend(question, &ranges, &question.variables, Sort::plainest);
-            return solution.map_or(Answer::Undecided, Answer::Possible);
-        }
         for half in halves(ranges[at], least + (most - least) / 2).into_iter().rev() {
             ranges[at] = half;
             boxes.push(ranges.clone());
         }
     }
-    Answer::Undecided
+    if boxes.is_empty() && doubts == 0 { Answer::Impossible } else { Answer::Undecided }
 }
 
 /// The parts of a range up to `middle` and beyond it, the one nearer to zero first.
