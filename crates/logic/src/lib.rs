@@ -11,4 +11,4 @@ pub mod symbolic;
 pub use clauses::{Clause, Literal, clauses};
 pub use distance::Distance;
 pub use expr::{Arithmetic, Comparison, Expr, Level, Value};
-pub use solver::{MOST_CONFLICTS, Solver, TooHard, within_conflicts};
+pub use solver::{MOST_CONFLICTS, Solver, TooHard, unless_too_hard, within_conflicts};

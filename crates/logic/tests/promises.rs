@@ -127,13 +127,29 @@ fn a_budget_is_out_of_reach_once_the_fixed_values_break_it() {
     assert_eq!([is_lost(&[6, 6, 9]), is_lost(&[6, 7, 0])], [false, true]);
 }
 
+/// No two pigeons share a hole, in a form that hides this from counting.
+fn apart(pigeons: usize, holes: u16) -> Vec<Expr> {
+    let apart = |one, other, hole| !Expr::And(vec![Expr::Among(one, vec![hole]), Expr::Among(other, vec![hole])]);
+    let pairs = (0..pigeons).flat_map(|one| (0..one).map(move |other| (one, other)));
+    pairs.flat_map(|(one, other)| (0..holes).map(move |at| apart(one, other, at))).collect()
+}
+
+#[test]
+fn a_preference_that_leads_into_a_puzzle_is_dropped() {
+    let mut domains = numbers(16, 15, Int);
+    domains.extend(numbers(3, 2, Int));
+    let switched_on = Expr::And((16..19).map(|switch| Expr::Among(switch, vec![1])).collect());
+    let rules: Vec<_> = apart(16, 15).into_iter().map(|rule| switched_on.clone().implies(rule)).collect();
+    let mut row = vec![0; 19];
+    let solve = || Solver::new(&domains, &rules).complete_preferring(&[(16, 1)], &[(17, 1), (18, 1)], &mut row);
+    assert_eq!(within_conflicts(20_000, solve), Ok(true));
+    assert!(row[16] == 1 && rules.iter().all(|rule| rule.holds(&domains, &row)));
+}
+
 #[test]
 fn a_puzzle_past_the_limit_gets_no_answer() {
     let has_seats = |pigeons: usize, holes: u16| {
-        let apart = |one, other, hole| !Expr::And(vec![Expr::Among(one, vec![hole]), Expr::Among(other, vec![hole])]);
-        let pairs = (0..pigeons).flat_map(|one| (0..one).map(move |other| (one, other)));
-        let rules: Vec<_> = pairs.flat_map(|(one, other)| (0..holes).map(move |at| apart(one, other, at))).collect();
-        Solver::new(&numbers(pigeons, holes.into(), Int), &rules).allows(&[])
+        Solver::new(&numbers(pigeons, holes.into(), Int), &apart(pigeons, holes)).allows(&[])
     };
     assert_eq!(within_conflicts(50, || has_seats(7, 7)), Ok(true));
     assert_eq!(within_conflicts(50, || has_seats(3, 2)), Ok(false));

@@ -44,6 +44,11 @@ pub fn within_conflicts<T>(conflicts: u64, job: impl FnOnce() -> T) -> Result<T,
     outcome.map_err(|cause| *cause.downcast().unwrap_or_else(|panic| resume_unwind(panic)))
 }
 
+/// Does a part of a job that the rest can do without, under the job's limit.
+pub fn unless_too_hard<T>(part: impl FnOnce() -> T) -> Option<T> {
+    within_conflicts(LIMIT.get(), part).ok()
+}
+
 /// The conflicts that one solver may meet.
 pub(super) struct Limit {
     each: u64,

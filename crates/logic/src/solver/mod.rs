@@ -9,20 +9,24 @@ mod shortage;
 mod term;
 mod word;
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub(crate) use self::circuit::Circuit;
 use self::encode::Encoder;
 use self::limit::Limit;
-pub use self::limit::{MOST_CONFLICTS, TooHard, within_conflicts};
+pub use self::limit::{MOST_CONFLICTS, TooHard, unless_too_hard, within_conflicts};
 pub(crate) use self::sat::Lit;
 use self::sat::Sat;
 use self::shortage::Equalities;
 pub(crate) use self::word::Word;
 use crate::{Expr, Level, Value};
 
-/// A question that takes more conflicts than this is looked at for a shortage of values.
-const CONFLICTS_BEFORE_COUNTING: u64 = 500;
+/// The conflicts of the first attempt at a question. Each further attempt has twice as many.
+const FIRST_ATTEMPT: u64 = 500;
 
 /// Answers many questions about one set of conditions, and learns from each.
 ///
@@ -129,25 +133,49 @@ impl Solver {
                 return fixed.iter().all(|&(variable, level)| self.solution[variable] == level);
             }
             // Keeping earlier variables, while lessons free later ones first, makes this a depth-first search.
-            preferred = self.mentioned.iter().filter_map(|&at| self.literal((at, self.solution[at]))).collect();
+            preferred = self.last_solution();
         }
         false
     }
 
+    /// A mere preference can lead into a puzzle that the search never leaves, so each attempt starts somewhere else.
     fn search(&mut self, assumed: &[Lit], preferred: &[Lit], conflicts: &mut u64) -> bool {
-        if !self.equalities.is_empty() {
-            if let Some(is_solved) = self.sat.solve_within(assumed, preferred, &mut { CONFLICTS_BEFORE_COUNTING }) {
+        let (mut attempt, mut start) = (0, Cow::from(preferred));
+        loop {
+            let granted = FIRST_ATTEMPT.saturating_mul(2_u64.saturating_pow(attempt)).min(*conflicts);
+            let mut left = granted;
+            let answer = self.sat.solve_within(assumed, &start, &mut left);
+            *conflicts -= granted - left;
+            if let Some(is_solved) = answer {
                 return is_solved;
             }
-            if self.sat.propagate(assumed)
-                && let Some(lesson) = shortage::lesson(&self.sat, &self.equalities, &self.literals, &self.domains)
-            {
-                self.sat.add(lesson);
+            if *conflicts == 0 {
+                limit::give_up(self.limit.of_one_question())
             }
+            start = match attempt {
+                0 if self.learn_of_shortage(assumed) => start,
+                0 => self.last_solution().into(),
+                _ => self.anywhere(attempt.into()).into(),
+            };
+            attempt += 1;
         }
-        self.sat
-            .solve_within(assumed, preferred, conflicts)
-            .unwrap_or_else(|| limit::give_up(self.limit.of_one_question()))
+    }
+
+    /// Whether variables that must differ were found to have too few values.
+    fn learn_of_shortage(&mut self, assumed: &[Lit]) -> bool {
+        let may_count = !self.equalities.is_empty() && self.sat.propagate(assumed);
+        let lesson = may_count.then(|| shortage::lesson(&self.sat, &self.equalities, &self.literals, &self.domains));
+        lesson.flatten().map(|lesson| self.sat.add(lesson)).is_some()
+    }
+
+    fn last_solution(&self) -> Vec<Lit> {
+        self.mentioned.iter().filter_map(|&at| self.literal((at, self.solution[at]))).collect()
+    }
+
+    fn anywhere(&self, seed: u64) -> Vec<Lit> {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut any_level = |at: usize| (at, random.random_range(0..self.literals[at].len() as Level));
+        self.mentioned.iter().filter_map(|&at| self.literal(any_level(at))).collect()
     }
 
     /// Whether the solution guessed each deferred comparison right. A wrong guess is ruled out for all values nearby.
