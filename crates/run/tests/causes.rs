@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use fewest_covering::{Budget, Options, Unwatched, generate};
-use fewest_logic::Value;
+use fewest_logic::{Comparison, Expr, Value, within_conflicts};
 use fewest_model::{Choice, Row, Source, Space, parse_model, read_model};
 use fewest_run::{Findings, Inquiry, Outcome, Setting, Trials, find_causes};
 use fewest_testkit::{Planted, plain_space};
@@ -275,4 +275,19 @@ fn the_sort_job_gives_up_its_causes_on_many_seeds() {
             assert!(short <= seeds / 40);
         }
     }
+}
+
+#[test]
+fn a_puzzle_among_the_constraints_ends_the_search_and_keeps_its_causes() {
+    // With both switches on, ten pigeons need a hole each of nine.
+    let are_on = Expr::And(vec![Expr::Among(10, vec![1]), Expr::Among(11, vec![1])]);
+    let differ = |(one, other)| Expr::Compare(Comparison::NotEqual, Expr::Var(one).into(), Expr::Var(other).into());
+    let rules = (0..10).tuple_combinations().map(|pair| are_on.clone().implies(differ(pair)));
+    let space = plain_space(&[&[9; 10][..], &[2, 2]].concat(), rules);
+    let rows = [[0, 0], [1, 0], [0, 1]].map(|switches| [&[0; 10][..], &switches].concat());
+    let mut target = |row: &Row| outcome(row[10] == 1);
+    let outcomes = rows.each_ref().map(target);
+    let search = || find_causes(&space, &rows.each_ref(), &outcomes, Inquiry::default(), &mut target);
+    let Ok(findings) = within_conflicts(100, search).unwrap();
+    assert_eq!((values(&findings), findings.is_complete), (BTreeSet::from([vec![(10, 1)]]), false));
 }

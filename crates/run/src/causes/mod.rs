@@ -15,7 +15,7 @@ use std::collections::HashSet;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use fewest_logic::Level;
+use fewest_logic::{Level, unless_too_hard};
 use fewest_model::{Row, Space};
 use itertools::Itertools;
 use rand::SeedableRng;
@@ -198,7 +198,8 @@ pub fn find_causes<T: Trials>(
     inquiry: Inquiry,
     trials: &mut T,
 ) -> Result<Findings, T::Error> {
-    let moves = outcomes.iter().any(Outcome::is_failure).then(|| Moves::new(space)).flatten();
+    let moves = unless_too_hard(|| outcomes.iter().any(Outcome::is_failure).then(|| Moves::new(space)).flatten());
+    let Some(moves) = moves else { return Ok(Findings::default()) };
     let Some(moves) = moves else { return Ok(Findings { is_complete: true, ..Findings::default() }) };
     let mut evidence = Evidence::default();
     suite.iter().zip(outcomes).for_each(|(row, outcome)| evidence.add(row, outcome));
@@ -216,11 +217,12 @@ pub fn find_causes<T: Trials>(
         is_closing: false,
         random: Random::seed_from_u64(inquiry.seed),
     };
-    let mut ended = finder.investigate();
+    // A puzzle among the constraints must not cost the results of the suite.
+    let mut ended = unless_too_hard(|| finder.investigate()).unwrap_or(Err(Halt::Spent));
     let is_complete = ended.is_ok();
     if matches!(ended, Err(Halt::Spent)) {
         finder.is_closing = true;
-        ended = finder.confirm_last();
+        ended = unless_too_hard(|| finder.confirm_last()).unwrap_or(Err(Halt::Spent));
     }
     match ended {
         Err(Halt::Error(error)) => Err(error),
