@@ -47,9 +47,14 @@ impl Run<'_, '_> {
                 self.weighed(list)?
             }
             Expr::Record(fields) => {
-                let fields = fields.iter().map(|(name, field)| Ok((name.clone(), self.evaluate(field)?)));
-                let record = Value::record(fields.collect::<Result<Vec<_>, Halt>>()?);
-                self.weighed(record)?
+                let mut values = Vec::with_capacity(fields.len());
+                for (name, field) in fields {
+                    match (field, self.evaluate(field)?) {
+                        (Expr::Caught(_), Value::Undefined) => {}
+                        (_, value) => values.push((name.clone(), value)),
+                    }
+                }
+                self.weighed(Value::record(values))?
             }
             Expr::Not(operand) => {
                 let operand = self.evaluate(operand)?;

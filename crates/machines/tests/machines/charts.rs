@@ -56,8 +56,9 @@ fn a_condition_that_throws_is_false_and_its_block_goes_on() {
 fn a_parameter_that_throws_leaves_the_others_in_the_result() {
     let body = "<datamodel><data id='o'/></datamodel><state id='p'>
           <final id='f'><donedata><param name='bad' expr='o.x'/><param name='good' expr='7'/></donedata></final>
-          <transition event='done.state.p' cond='_event.data.good === 7' target='b'/></state><state id='b'/>";
-    assert_eq!(states(body, ""), "b");
+          <transition event='done.state.p' target='b'><send event='out'><content expr='_event.data'/></send></transition>
+        </state><state id='b'/>";
+    assert_eq!(played(&chart(body), "")[0]["outputs"], json!([{"event": "out", "args": {"good": 7}}]));
 }
 
 #[test]
@@ -71,12 +72,19 @@ fn a_timer_without_an_id_cannot_be_cancelled() {
 }
 
 #[test]
-fn each_send_has_an_id_of_its_own_and_its_computed_type_says_where_it_goes() {
+fn the_id_of_a_send_is_unknown() {
+    let body = "<datamodel><data id='id'/><data id='old' expr='0'/></datamodel><state id='a'>
+          <transition event='go'><assign location='old' expr='id'/><send event='out' idlocation='id'/></transition>
+          <transition event='check' cond='old &amp;&amp; old !== id' target='b'/></state><state id='b'/>";
+    assert_eq!(untaken(&chart(body)), ["undecided a:check->b"]);
+}
+
+#[test]
+fn the_computed_type_of_a_send_says_where_it_goes() {
     let with_type = |kind: &str| {
         format!(
-            "<datamodel><data id='one'/><data id='two'/></datamodel><state id='a'><onentry>
-              <send event='out' idlocation='one'/><send event='go' typeexpr=\"'{kind}'\" idlocation='two'/></onentry>
-            <transition event='go' cond='one &amp;&amp; two &amp;&amp; one !== two' target='b'/></state><state id='b'/>"
+            "<state id='a'><onentry><send event='go' typeexpr=\"'{kind}'\"/></onentry>
+            <transition event='go' target='b'/></state><state id='b'/>"
         )
     };
     assert_eq!(states(&with_type("http://www.w3.org/TR/scxml/#SCXMLEventProcessor"), ""), "b");

@@ -105,7 +105,7 @@ impl<'x> Reader<'x> {
         Ok(match place {
             Some(place) if is_timed => self.assignment(element, place, sent),
             Some(place) => {
-                let id = Expr::text(format!("send@{}", element.range().start));
+                let id = self.opaque(element, "makes an id", false);
                 Expr::Sequence(vec![self.assignment(element, place, id), sent])
             }
             None => sent,
