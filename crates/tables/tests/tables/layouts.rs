@@ -28,6 +28,7 @@ fn clear_layouts_are_read_without_a_warning() {
         ("Conditions,1,2\nold,Y,N\noutput,pdf,html\nActions\nin,a,b", "Unique old,output => in 2"),
         ("Conditions,young,aged\nold,N,Y\nActions,young,aged\nfee,3,4", "Unique old => fee 2"),
         ("Conditions\nold,N,Y\nActions,1,2\nfee,3,4", "Unique old => fee 2"),
+        ("Conditions,R1,R2\nold,N,Y\nActions,-,-\nfee,3,4", "Unique old => fee 2"),
         ("Conditions,Condition entries\nold,N,Y\nActions,Action entries\nfee,3,4", "Unique old => fee 2"),
         ("Conditions,,,Actions\na,,b,r\n< 1,,yes,1", "Unique a,b => r 1"),
         ("a,,b,r,,Notes\n< 1,,yes,1,,why", "Unique a => b,r 1"),

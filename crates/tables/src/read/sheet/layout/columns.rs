@@ -6,7 +6,8 @@ use fewest_model::GridRow;
 use itertools::Itertools;
 
 use super::{
-    Layout, Line, NOTES, NUMBERING, Role, Spot, VALUES, first, is_among, is_cross, is_else, is_mark, role, spot,
+    Layout, Line, NOTES, NUMBERING, Role, Spot, VALUES, first, is_among, is_blank, is_cross, is_else, is_mark, role,
+    spot,
 };
 use crate::read::sheet::is_test;
 
@@ -31,6 +32,11 @@ fn has_entries(stub: Spot) -> bool {
     stub.row.filled().any(|cell| cell.0 > stub.column)
 }
 
+/// Whether only dashes follow the first cell of a row.
+fn is_bare(row: &GridRow) -> bool {
+    row.filled().skip(1).all(|cell| is_blank(&cell.1.text))
+}
+
 /// Whether a row that starts with a section's name, in the column of the stubs, has the rules' entries and not their names.
 fn is_stub_named_like_a_section(row: &GridRow, headers: &[&GridRow], opens_section: bool) -> bool {
     let cells = row.filled().skip(1).map(|cell| spot(row, cell.0)).collect_vec();
@@ -44,6 +50,7 @@ fn is_stub_named_like_a_section(row: &GridRow, headers: &[&GridRow], opens_secti
     match cells[..] {
         [] => false,
         _ if !opens_section => true,
+        _ if is_bare(row) => false,
         [only] => is_mark(only.text),
         _ => !cells.iter().zip(1..).all(heads_a_rule),
     }
@@ -75,7 +82,7 @@ impl<'g> Layout<'g> {
             cells.next_if(|_| label.is_some());
             cells.next_if(|cell| is_label(cell.text));
             section = label.or(section);
-            let stub = cells.next();
+            let stub = cells.next().filter(|_| label.is_none() || !is_bare(row));
             let rest = cells.map(|cell| cell.text).collect_vec();
             let has_tests = rest.iter().any(|own| is_mark(own) || is_test(own) || own.starts_with('['));
             // Rules may have any names above the first stub. Further down, such a row is about something called `rule`.
