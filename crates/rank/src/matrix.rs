@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
+use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 
@@ -33,7 +34,8 @@ impl Matrix {
     /// The matrix with ones in the given columns, which may come in any order and must be below `u32::MAX`.
     pub fn of_rows(rows: impl IntoIterator<Item = impl IntoIterator<Item = u32>>) -> Matrix {
         let mut matrix = Matrix::default();
-        rows.into_iter().for_each(|row| matrix.push(row.into_iter().map(|column| column..column + 1)));
+        let join = |one: Run, next: Run| if one.end == next.start { Ok(one.start..next.end) } else { Err((one, next)) };
+        rows.into_iter().for_each(|row| matrix.push(row.into_iter().map(|column| column..column + 1).coalesce(join)));
         matrix
     }
 

@@ -21,10 +21,9 @@ pub(crate) fn read(input: &Input, recording: &mut Recording) -> Result<(), Diagn
             let (place, count) = numbers.rsplit_once(' ')?;
             let (first, column, last, ..): (u32, u32, u32, u32, u32) = place
                 .split(['.', ',', ' '])
-                .map(|number| number.parse().ok())
-                .collect::<Option<Vec<_>>>()?
-                .into_iter()
-                .collect_tuple()?;
+                .map(str::parse)
+                .process_results(|numbers| numbers.collect_tuple())
+                .ok()??;
             (last.checked_sub(first)? < LONGEST_BLOCK).then_some((
                 path,
                 first,

@@ -14,9 +14,14 @@ pub(crate) const COMMIT_COMMENT: &str = "#commit ";
 const HOW: &str = "capture each test alone, with `lcov --test-name NAME` or into a file of its own; \
                    for Cargo run `fewest collect`, and for Python give coverage.py's database";
 
+/// The parts before and after the first `mark`. On fields this short, a plain loop beats `split_once`.
+fn cut(text: &str, mark: u8) -> (&str, &str) {
+    text.bytes().position(|own| own == mark).map_or((text, ""), |at| (&text[..at], &text[at + 1..]))
+}
+
 pub(crate) fn read(input: &Input, recording: &mut Recording) -> Result<(), Diagnostic> {
     let source = input.source()?;
-    let lines = || source.text().lines().map(str::trim);
+    let lines = || source.text().lines().map(str::trim_ascii);
     let has_names = lines().any(|line| line.len() > 3 && line.starts_with("TN:"));
     // Beside named tests, a block without a name is a baseline.
     let mut test = (!has_names).then(|| recording.test_of_file(&input.path, HOW));
@@ -25,15 +30,16 @@ pub(crate) fn read(input: &Input, recording: &mut Recording) -> Result<(), Diagn
         if let Some(commit) = line.strip_prefix(COMMIT_COMMENT) {
             recording.commit = Some(commit.to_owned());
         }
-        let (key, value) = line.split_once(':').unwrap_or((line, ""));
+        let (key, value) = cut(line, b':');
         let error = |message: &str| source.error(source.span_of(line), message);
         let number = |text: &str| text.trim().parse::<u32>().map_err(|_| error("expected the number of a line"));
         // Counts may be huge, or written as 1e+06; `-` is a branch that was never reached.
         let is_hit = |text: &str| match text.trim() {
             "0" | "-" => Ok(false),
+            "1" => Ok(true),
             text => text.parse::<f64>().map(|count| count != 0.0).map_err(|_| error("expected a count")),
         };
-        let (first, rest) = value.split_once(',').unwrap_or((value, ""));
+        let (first, rest) = cut(value, b',');
         let hit = match (key, file) {
             ("TN", _) if has_names => {
                 let name = value.trim().trim_end_matches(",diff");
@@ -50,7 +56,7 @@ pub(crate) fn read(input: &Input, recording: &mut Recording) -> Result<(), Diagn
                 None
             }
             ("DA" | "BRDA" | "FN" | "FNDA", None) => return Err(error("no `SF:` says which file this belongs to")),
-            ("DA", _) => is_hit(rest.split(',').next().unwrap_or(rest))?.then_some(Hit::Line(number(first)?)),
+            ("DA", _) => is_hit(cut(rest, b',').0)?.then_some(Hit::Line(number(first)?)),
             ("BRDA", _) => {
                 let (branch, count) =
                     rest.rsplit_once(',').ok_or_else(|| error("expected line, block, branch and count"))?;

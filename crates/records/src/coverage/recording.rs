@@ -95,7 +95,10 @@ impl Recording {
             (Hit::Function(_), Some(Level::Function)) => hit,
             _ => return,
         };
-        let element = self.elements.insert_full((file, hit)).0 as u32;
+        // Tests run the same stretches of code, so the next element is mostly the one first seen after the last.
+        let next = self.rows[test].last().map_or(0, |&last| last as usize + 1);
+        let is_next = self.elements.get_index(next) == Some(&(file, hit));
+        let element = if is_next { next } else { self.elements.insert_full((file, hit)).0 } as u32;
         if self.rows[test].last() != Some(&element) {
             self.rows[test].push(element);
         }
