@@ -158,7 +158,7 @@ impl<'a> Possible<'a> {
             wanted.ones().map(|value| self.numbering.cell(value)).dedup_by(|a, b| a.0 == b.0).collect_vec();
         preferred.iter().for_each(|&(parameter, level)| row[parameter] = level);
         let fixed = self.fixed(values);
-        if !self.rules.allow_with(&mut row, &fixed) {
+        if !self.rules.mend(&mut row, &fixed, &mut self.random) {
             preferred.extend(row.iter().copied().enumerate());
             if !self.solver.complete_preferring(&fixed, &preferred, &mut row) {
                 return false;

@@ -3,6 +3,11 @@
 use fewest_logic::{Expr, Level, Solver, Value};
 use fewest_model::{Choice, Space};
 use itertools::Itertools;
+use rand::seq::IteratorRandom;
+use rand::{Rng, RngExt};
+
+/// A row is mended by drawing at most one of so many cells again.
+const CELLS_FOR_A_REDRAW: usize = 8;
 
 /// A parameter at a level.
 pub(crate) type Cell = (usize, Level);
@@ -47,11 +52,28 @@ impl<'a> Rules<'a> {
         self.space.constraints.iter().map(|constraint| &constraint.condition).chain([&self.class_condition])
     }
 
-    /// Puts the `fixed` cells into a row, and says whether it is valid then. Where constraints are few, most rows are.
-    pub fn allow_with(&self, row: &mut [Level], fixed: &[Cell]) -> bool {
+    /// Puts the `fixed` cells into a row, and says whether it is valid then.
+    ///
+    /// Where constraints are loose a row breaks few, and drawing a cell of each again is far quicker than solving.
+    pub fn mend(&self, row: &mut [Level], fixed: &[Cell], random: &mut impl Rng) -> bool {
         fixed.iter().for_each(|&(parameter, level)| row[parameter] = level);
-        fixed.iter().all(|&(parameter, level)| row[parameter] == level)
-            && self.conditions().all(|condition| condition.holds(&self.domains, row))
+        if fixed.iter().any(|&(parameter, level)| row[parameter] != level) {
+            return false;
+        }
+        let mut redraws = row.len() / CELLS_FOR_A_REDRAW;
+        loop {
+            let broken = self.conditions().filter(|condition| !condition.holds(&self.domains, row));
+            let broken = broken.take(redraws + 1).collect_vec();
+            if broken.is_empty() || broken.len() > redraws {
+                return broken.is_empty();
+            }
+            redraws = (redraws - broken.len()) / 2;
+            for condition in broken {
+                let free = condition.variables().into_iter().filter(|&at| fixed.iter().all(|cell| cell.0 != at));
+                let Some(parameter) = free.choose(random) else { return false };
+                row[parameter] = random.random_range(0..self.domains[parameter].len() as Level);
+            }
+        }
     }
 
     /// What to fix so that the solver keeps to one class.

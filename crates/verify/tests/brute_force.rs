@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fewest_logic::Level;
 use fewest_model::{PartialRow, Space};
-use fewest_testkit::{Combination, Oracle, random_rows, random_space};
+use fewest_testkit::{Combination, Oracle, plain_space, random_rows, random_space};
 use fewest_verify::{FindingKind, Flaw, check, contradiction, cover, first_holders, indistinguishable, progress};
 use itertools::Itertools;
 
@@ -107,5 +107,15 @@ fn check_finds_every_dead_value_or_a_contradiction_with_its_least_cause() {
             }
             assert_minimal_cause(&space, &finding.rules, &row);
         }
+    }
+}
+
+#[test]
+fn idle_parameters_change_no_finding_though_rows_that_wide_are_mended_and_not_solved() {
+    for seed in 0..500 {
+        let (space, mut wide) = (random_space(seed), random_space(seed));
+        wide.parameters.extend(plain_space(&[2; 100], []).parameters);
+        let kinds = |space| check(space).into_iter().map(|finding| finding.kind).collect::<Vec<_>>();
+        assert_eq!(kinds(&wide), kinds(&space), "seed {seed}");
     }
 }
