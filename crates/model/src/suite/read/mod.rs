@@ -110,8 +110,8 @@ fn separated_sheet(source: Source, names: &Names) -> Result<Sheet, Diagnostic> {
 struct Reading<'a> {
     sheet: &'a Sheet,
     space: &'a Space,
-    /// The columns that stand for a parameter: the column, the parameter and its values.
-    known: Vec<(usize, usize, Values<'a>)>,
+    /// For each column that stands for a parameter, that and its values.
+    known: Vec<Option<(usize, Values<'a>)>>,
     file: SuiteFile,
     /// The line of each test.
     tests: Vec<&'a Line>,
@@ -121,7 +121,7 @@ impl<'a> Reading<'a> {
     fn new(sheet: &'a Sheet, space: &'a Space, owners: Vec<Option<usize>>) -> Reading<'a> {
         let is_guarded = matches!(sheet.format, SuiteFormat::Tsv | SuiteFormat::Csv);
         let values = |parameter: usize| Values::new(&space.parameters[parameter], is_guarded);
-        let known = owners.iter().enumerate().filter_map(|(column, &owner)| Some((column, owner?, values(owner?))));
+        let known = owners.iter().map(|owner| owner.map(|parameter| (parameter, values(parameter))));
         let mut is_absent = vec![true; space.parameters.len()];
         owners.iter().flatten().for_each(|&parameter| is_absent[parameter] = false);
         let file = SuiteFile {
@@ -141,7 +141,7 @@ impl<'a> Reading<'a> {
         self.sheet.lines.iter().for_each(|line| self.take(line));
         let width = self.tests.iter().map(|line| line.cells.len()).fold(self.sheet.header.len(), usize::max);
         for column in 0..width {
-            if self.known.binary_search_by_key(&column, |known| known.0).is_err() {
+            if self.known.get(column).is_none_or(Option::is_none) {
                 self.take_own_column(column);
             }
         }
@@ -153,8 +153,8 @@ impl<'a> Reading<'a> {
         let mut test: Vec<Option<Pick>> = vec![None; self.space.parameters.len()];
         let mut unlisted = Vec::new();
         let (mut unknown, mut filled, mut values) = (Vec::new(), 0, 0);
-        for (column, parameter, lookup) in &self.known {
-            let Some(cell) = line.cell(*column) else { continue };
+        for (column, cell) in line.by_column() {
+            let Some(Some((parameter, lookup))) = self.known.get(column) else { continue };
             let meaning = lookup.meaning(cell);
             filled += usize::from(!cell.text.is_empty());
             values += usize::from(matches!(meaning, Meaning::Value(_) | Meaning::Unlisted(_)));
@@ -167,15 +167,16 @@ impl<'a> Reading<'a> {
         }
         let starts_comment = |cell: &Cell| cell.text.starts_with('#') && line.cell(0) == Some(cell);
         let is_comment = values == 0 && unknown.first().is_some_and(|(_, cell)| starts_comment(cell));
+        let columns = self.space.parameters.len() - self.file.absent.len();
         // A footer or a heading between the rows fills one cell, and not with a value.
-        let is_remark = filled == 1 && unknown.len() == 1 && self.known.len() > 1;
-        let is_blank = filled == 0 && values < self.known.len();
+        let is_remark = filled == 1 && unknown.len() == 1 && columns > 1;
+        let is_blank = filled == 0 && values < columns;
         if is_remark && !is_comment {
             let skipped = self.unknown_value(unknown[0].0, unknown[0].1);
             self.file.warnings.push(Diagnostic { message: skipped.message + ", so the line is no test", ..skipped });
         }
         if is_comment || is_remark || is_blank || !unknown.is_empty() && self.repeats_header(line) {
-            self.file.holds_more |= line.cells.iter().flatten().any(|cell| !cell.text.is_empty());
+            self.file.holds_more |= line.cells.iter().any(|cell| !cell.text.is_empty());
             return;
         }
         for (parameter, cell) in unknown {
@@ -194,7 +195,7 @@ impl<'a> Reading<'a> {
 
     fn repeats_header(&self, line: &Line) -> bool {
         let is_heading = |column: usize| line.cell(column).is_some_and(|c| c.text == self.sheet.header[column].text);
-        self.known.iter().all(|known| is_heading(known.0))
+        self.known.iter().positions(Option::is_some).all(is_heading)
     }
 
     fn unknown_value(&self, parameter: usize, cell: &Cell) -> Diagnostic {

@@ -19,7 +19,8 @@ struct Columns<'a> {
     source: &'a Source,
     places: HashMap<String, usize>,
     header: Vec<Cell>,
-    lines: Vec<Line>,
+    /// The number of each record's line, and its cells with their columns.
+    lines: Vec<(usize, Vec<(usize, Cell)>)>,
     format: SuiteFormat,
     holds_more: bool,
 }
@@ -35,7 +36,7 @@ impl<'a> Columns<'a> {
         if self.lines.len() * self.header.len() > MOST_CELLS {
             return Err(self.source.error(span, format!("the suite spans more than the limit of {MOST_CELLS} cells")));
         }
-        self.lines.push(Line { number: self.source.line_at(span.start), cells: Vec::new() });
+        self.lines.push((self.source.line_at(span.start), Vec::new()));
         Ok(())
     }
 
@@ -47,14 +48,14 @@ impl<'a> Columns<'a> {
             self.header.push(Cell::new(name, span.clone()));
             self.header.len() - 1
         });
-        let Some(Line { cells, .. }) = self.lines.last_mut() else { return };
-        cells.resize(cells.len().max(column + 1), None);
-        cells[column] = Some(Cell::new(value, span));
+        let Some((_, cells)) = self.lines.last_mut() else { return };
+        cells.push((column, Cell::new(value, span)));
     }
 
     /// The sheet, once it is given the source, which is borrowed until now.
     fn finish(self) -> impl FnOnce(Source) -> Sheet + use<> {
         let Columns { header, lines, format, holds_more, .. } = self;
+        let lines = lines.into_iter().map(|(number, cells)| Line::of_record(number, cells)).collect();
         move |source| Sheet { source, format, header, lines, holds_more }
     }
 }

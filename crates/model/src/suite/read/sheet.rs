@@ -22,13 +22,27 @@ pub(super) struct Sheet {
 
 pub(super) struct Line {
     pub number: usize,
-    /// `None` where a record does not mention a column, which differs from an empty value.
-    pub cells: Vec<Option<Cell>>,
+    pub cells: Vec<Cell>,
+    /// The column of each cell, unless they stand side by side. A column that a record leaves out differs from an empty one.
+    columns: Option<Vec<usize>>,
 }
 
 impl Line {
+    /// Of two cells for one column, the later counts.
+    pub fn of_record(number: usize, mut cells: Vec<(usize, Cell)>) -> Line {
+        cells.reverse();
+        cells.sort_by_key(|cell| cell.0);
+        cells.dedup_by_key(|cell| cell.0);
+        let (columns, cells) = cells.into_iter().unzip();
+        Line { number, cells, columns: Some(columns) }
+    }
+
     pub fn cell(&self, column: usize) -> Option<&Cell> {
-        self.cells.get(column)?.as_ref()
+        self.cells.get(self.columns.as_ref().map_or(Some(column), |columns| columns.binary_search(&column).ok())?)
+    }
+
+    pub fn by_column(&self) -> impl Iterator<Item = (usize, &Cell)> {
+        self.cells.iter().enumerate().map(|(at, cell)| (self.columns.as_ref().map_or(at, |columns| columns[at]), cell))
     }
 }
 
@@ -52,9 +66,9 @@ impl Sheet {
             let missing = header.cells.len().saturating_sub(row.cells.len());
             let is_written = !source.is_worksheet && row.filled().next().is_none();
             let end = row.cells.last().map_or(0, |cell| cell.span.end);
-            let filler = (!is_written).then(|| Cell::new("", end..end));
-            let cells = row.cells.into_iter().map(Some).chain(std::iter::repeat_n(filler, missing)).collect();
-            Line { number: row.line, cells }
+            let mut cells = row.cells;
+            cells.extend(std::iter::repeat_n(Cell::new("", end..end), if is_written { 0 } else { missing }));
+            Line { number: row.line, cells, columns: None }
         });
         let lines = lines.collect();
         Ok(Sheet { source, format, header: header.cells, lines, holds_more: titles > 0 })
